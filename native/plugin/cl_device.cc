@@ -1,0 +1,83 @@
+// The OpenCL back end.
+#include "plugin/cl_library.h"
+#include "plugin/device.h"
+#include "plugin/driver_choice.h"
+#include "tensorflow/lite/delegates/gpu/cl/api.h"
+#include "tensorflow/lite/delegates/gpu/cl/compiled_program_cache_generated.h"
+
+namespace forge {
+namespace {
+
+namespace gpu = tflite::gpu;
+
+// OpenCL may be called from any thread, so a session only owns its objects.
+struct ClSession : Session {
+  absl::Status Use(Job job) override { return job(*runner); }
+
+  // The environment reads these bytes for as long as it lives.
+  std::string cached;
+  std::unique_ptr<gpu::cl::InferenceEnvironment> environment;
+  std::unique_ptr<gpu::InferenceRunner> runner;
+};
+
+absl::Span<const uint8_t> BytesOf(const std::string& text) {
+  return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
+}
+
+size_t CountPrograms(absl::Span<const uint8_t> bytes) {
+  flatbuffers::Verifier verifier(bytes.data(), bytes.size());
+  if (bytes.empty() || !gpu::cl::data::VerifyCompiledCacheBuffer(verifier)) {
+    return 0;
+  }
+  return gpu::cl::data::GetCompiledCache(bytes.data())->programs()->size();
+}
+
+class ClDevice : public Device {
+ public:
+  explicit ClDevice(const ClChoice& choice)
+      : Device(choice.info), id_(choice.device) {}
+
+  absl::StatusOr<std::unique_ptr<Session>> Build(
+      gpu::GraphFloat32 graph, const gpu::InferenceOptions& options,
+      Describe describe, Programs* programs) const override {
+    auto session = std::make_unique<ClSession>();
+    if (programs) session->cached = programs->bytes;
+    gpu::cl::InferenceEnvironmentOptions environment;
+    environment.device = id_;
+    environment.serialized_binary_cache = BytesOf(session->cached);
+    RETURN_IF_ERROR(gpu::cl::NewInferenceEnvironment(
+        environment, &session->environment, nullptr));
+
+    std::unique_ptr<gpu::InferenceBuilder> builder;
+    RETURN_IF_ERROR(session->environment->NewInferenceBuilder(
+        gpu::cl::InferenceOptions{options}, std::move(graph), &builder));
+    RETURN_IF_ERROR(describe(*builder));
+    RETURN_IF_ERROR(builder->Build(&session->runner));
+
+    if (programs) {
+      const auto built = session->environment->GetSerializedBinaryCache();
+      programs->changed =
+          CountPrograms(built) > CountPrograms(BytesOf(session->cached));
+      programs->bytes.assign(built.begin(), built.end());
+    }
+    return session;
+  }
+
+ private:
+  const cl_device_id id_;
+};
+
+}  // namespace
+
+const Device* FindClDevice(const Profile& profile, bool allow_software,
+                           Attempts& attempts) {
+  static const Device* bound = nullptr;
+  if (!bound) {
+    const auto choice = BindOpenCl(profile, allow_software, attempts);
+    if (!choice) return nullptr;
+    bound = new ClDevice(*choice);
+  }
+  return Acceptable(bound->info(), allow_software, attempts) ? bound : nullptr;
+}
+
+}  // namespace forge

@@ -1,0 +1,28 @@
+#include "plugin/fork_guard.h"
+
+#include <unistd.h>
+
+#include <atomic>
+
+namespace forge {
+namespace {
+
+std::atomic<pid_t> driver_owner{0};
+
+}  // namespace
+
+void NoteDriverStarted() {
+  pid_t nobody = 0;
+  driver_owner.compare_exchange_strong(nobody, getpid());
+}
+
+absl::Status CheckNotForked() {
+  const pid_t owner = driver_owner.load();
+  if (owner == 0 || owner == getpid()) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      "The GPU cannot be used in a process that was forked after the GPU "
+      "driver started. Load the delegate only after fork(), or start workers "
+      "with multiprocessing's 'spawn' method.");
+}
+
+}  // namespace forge

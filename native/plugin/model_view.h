@@ -1,0 +1,54 @@
+// The ops of one subgraph, as the interpreter shows them to a delegate.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "tensorflow/lite/core/c/common.h"
+
+namespace forge {
+
+// Ops that run as one GPU node, and the tensors that cross its border.
+struct Partition {
+  std::vector<int> ops;
+  std::vector<int> inputs;
+  std::vector<int> outputs;
+};
+
+struct Op {
+  TfLiteNode* node;
+  TfLiteRegistration* registration;
+};
+
+class ModelView {
+ public:
+  // Points each reader of dequantized fp16 weights at the weights themselves,
+  // which the GPU reads directly. The destructor undoes that.
+  explicit ModelView(TfLiteContext* context);
+  ~ModelView();
+  ModelView(const ModelView&) = delete;
+
+  TfLiteContext* context() const { return context_; }
+
+  // In execution order, without weight_decoders().
+  const std::vector<int>& ops() const { return ops_; }
+  // The DEQUANTIZE ops of constant fp16 weights.
+  const std::vector<int>& weight_decoders() const { return weight_decoders_; }
+
+  Op At(int index) const;
+  std::string NameOf(int index) const;
+
+  // How the interpreter would group `ops` if they were delegated.
+  absl::StatusOr<std::vector<Partition>> Group(
+      const std::vector<int>& ops) const;
+
+ private:
+  TfLiteContext* const context_;
+  std::vector<int> ops_;
+  std::vector<int> weight_decoders_;
+  std::map<int*, int> original_inputs_;
+};
+
+}  // namespace forge

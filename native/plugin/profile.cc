@@ -1,0 +1,25 @@
+#include "plugin/profile.h"
+
+#include "absl/algorithm/container.h"
+#include "plugin/system.h"
+
+namespace forge {
+
+const std::vector<Profile>& AllProfiles() {
+  static const auto* profiles = new std::vector<Profile>{
+      {"generic", {}, {Backend::kCl, Backend::kGl}, {}, {}},
+#include "profiles.inc"
+  };
+  return *profiles;
+}
+
+const Profile& DetectProfile() {
+  for (const std::string& name : DeviceTreeNames()) {
+    for (const Profile& profile : AllProfiles()) {
+      if (absl::c_linear_search(profile.device_tree, name)) return profile;
+    }
+  }
+  return AllProfiles().front();
+}
+
+}  // namespace forge

@@ -1,0 +1,45 @@
+"""Builds with TensorFlow Lite's own CMake project, wrapped by native/cmake."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from tflite_forge.builders.interface import Step
+from tflite_forge.plan import Plan
+
+
+class CMake:
+    @property
+    def volumes(self) -> Mapping[str, str]:
+        return {"tflite-forge-ccache": "/ccache"}
+
+    @property
+    def environment(self) -> Mapping[str, str]:
+        return {
+            "CCACHE_DIR": "/ccache",
+            "CCACHE_COMPILERCHECK": "content",
+            # The first two let precompiled headers be cached; every file here is newly unpacked.
+            "CCACHE_SLOPPINESS": "pch_defines,time_macros,include_file_mtime,include_file_ctime",
+        }
+
+    def steps(self, plan: Plan, build_id: str, jobs: int) -> Sequence[Step]:
+        options = {
+            "CMAKE_TOOLCHAIN_FILE": "/work/native/cmake/toolchain.cmake",
+            "CMAKE_BUILD_TYPE": "Release",
+            "CMAKE_C_COMPILER_LAUNCHER": "ccache",
+            "CMAKE_CXX_COMPILER_LAUNCHER": "ccache",
+            "FORGE_ARCH": plan.target.arch,
+            "FORGE_INPUTS": "/work/inputs",
+            "FORGE_GENERATED": "/work/generated",
+            "FORGE_DELEGATE": plan.recipe.delegate,
+            "FORGE_SANITIZER": plan.recipe.sanitizer or "",
+            "FORGE_BUILD_ID": build_id,
+        }
+        configure = ["cmake", "-S", "/work/native/cmake", "-B", "/work/build", "-G", "Ninja"]
+        configure += ["-Wno-deprecated", *(f"-D{name}={value}" for name, value in options.items())]
+        return [
+            Step("CMake", configure),
+            Step(
+                "The compile", ["ninja", "-C", "/work/build", f"-j{jobs}", *plan.recipe.artifacts]
+            ),
+        ]

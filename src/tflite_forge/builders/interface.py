@@ -1,0 +1,33 @@
+"""What the compile stage asks of a build system.
+
+The container holds the patched sources in /work/inputs, our own in /work/native and generated
+headers in /work/generated. The steps leave the recipe's artifacts in OUTPUT, with a flags.txt
+of name=flags lines.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from tflite_forge.plan import Plan
+
+OUTPUT = "/work/build/out"
+
+
+@dataclass(frozen=True)
+class Step:
+    what: str
+    command: Sequence[str]
+
+
+class Builder(Protocol):
+    @property
+    def volumes(self) -> Mapping[str, str]:
+        """The compiler caches: each volume's name, and where it is mounted."""
+
+    @property
+    def environment(self) -> Mapping[str, str]: ...
+
+    def steps(self, plan: Plan, build_id: str, jobs: int) -> Sequence[Step]: ...

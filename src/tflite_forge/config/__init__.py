@@ -1,0 +1,1 @@
+"""YAML files become frozen, typed objects here, and nowhere else."""

@@ -1,0 +1,176 @@
+"""Reads a YAML file as plain data that remembers its lines, and checks it against a model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import yaml
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+
+from tflite_forge.errors import ConfigError, suggest
+
+FORMAT_VERSION = "1"
+LARGEST_FILE = 256 * 1024
+DEEPEST_NESTING = 16
+
+Keys = tuple[str | int, ...]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+Model = TypeVar("Model", bound=Frozen)
+
+
+def _only(extra: str) -> AfterValidator:
+    def check(text: str) -> str:
+        plain = text.isascii() and all(c.isalnum() or c in extra for c in text)
+        if not text or not plain or text[0] in "-." or ".." in text.split("/"):
+            raise ValueError(
+                f"{text!r} may hold only letters, digits and the marks {extra}, "
+                "and may not start with - or . or contain /../"
+            )
+        return text
+
+    return AfterValidator(check)
+
+
+# These reach command lines, file names and C++ strings, so they hold nothing that could be syntax.
+Name = Annotated[str, _only("_-.")]
+Word = Annotated[str, _only("_-.,+~/")]
+
+
+@dataclass(frozen=True)
+class Section:
+    """A mapping from a file, and the file and line of each key in it."""
+
+    place: str
+    values: Mapping[str, object] = field(default_factory=dict)
+    places: Mapping[Keys, str] = field(default_factory=dict)
+
+    def where(self, *keys: str | int) -> str:
+        while keys and keys not in self.places:
+            keys = keys[:-1]
+        return self.places.get(keys, self.place)
+
+    def child(self, key: str) -> Section:
+        value = self.values.get(key, {})
+        if not isinstance(value, dict):
+            raise ConfigError(f"{self.where(key)}: '{key}' must hold keys and values.")
+        places = {keys[1:]: place for keys, place in self.places.items() if keys[:1] == (key,)}
+        return Section(self.where(key), value, places)
+
+    def children(self) -> dict[str, Section]:
+        return {key: self.child(key) for key in self.values}
+
+    def refuse_unknown(self, known: Iterable[str]) -> None:
+        names = list(known)
+        for key in self.values:
+            if key not in names:
+                raise ConfigError(f"{self.where(key)}: unknown key '{key}'.", suggest(key, names))
+
+    def parse(self, model: type[Model], name: str) -> Model:
+        fields = model.model_fields.items()
+        self.refuse_unknown(f.alias or key for key, f in fields if key != "name")
+        try:
+            return model.model_validate({**self.values, "name": name})
+        except ValidationError as invalid:
+            first = invalid.errors()[0]
+            key = f"'{first['loc'][0]}'" if first["loc"] else f"'{name}'"
+            problem = {
+                "missing": "this key is missing",
+                "tuple_type": "this must be a list, such as [a, b]",
+            }.get(first["type"], first["msg"].removeprefix("Value error, "))
+            if first["type"] == "literal_error":
+                problem += f", not {first['input']!r}"
+            raise ConfigError(f"{self.where(*first['loc'])}: {key}: {problem}.") from None
+
+
+def inherit(
+    name: str, find: Callable[[str], Section], names: Iterable[str], seen: tuple[str, ...] = ()
+) -> Section:
+    """The section `name`, laid over the one that its `extends` names."""
+    section = find(name)
+    values = dict(section.values)
+    parent_name = values.pop("extends", None)
+    if parent_name is None:
+        return section
+    chain, known, place = (*seen, name), list(names), section.where("extends")
+    if not isinstance(parent_name, str) or parent_name not in known:
+        raise ConfigError(
+            f"{place}: there is no '{parent_name}' to extend.", suggest(str(parent_name), known)
+        )
+    if parent_name in chain:
+        raise ConfigError(
+            f"{place}: 'extends' forms a cycle: {' -> '.join((*chain, parent_name))}."
+        )
+    parent = inherit(parent_name, find, known, chain)
+    return Section(section.place, {**parent.values, **values}, {**parent.places, **section.places})
+
+
+def read(path: Path) -> Section:
+    """The file's keys, less `version`. Every scalar is text, so 3.10 stays 3.10."""
+    places: dict[Keys, str] = {}
+
+    def convert(node: yaml.Node, keys: Keys) -> object:
+        if isinstance(node, yaml.ScalarNode):
+            return node.value
+        if isinstance(node, yaml.SequenceNode):
+            return [convert(item, (*keys, i)) for i, item in enumerate(node.value)]
+        mapping = {}
+        for key, value in node.value:
+            place = f"{path}:{key.start_mark.line + 1}"
+            if not isinstance(key, yaml.ScalarNode):
+                raise ConfigError(f"{place}: a key must be plain text.")
+            if key.value in mapping:
+                first = places[(*keys, key.value)]
+                raise ConfigError(f"{place}: the key '{key.value}' is already given at {first}.")
+            places[(*keys, key.value)] = place
+            mapping[key.value] = convert(value, (*keys, key.value))
+        return mapping
+
+    root = _compose(path)
+    values = convert(root, ()) if root else None
+    if not isinstance(values, dict):
+        raise ConfigError(
+            f"{path}: the file must hold keys and values, starting with 'version: 1'."
+        )
+    version = values.pop("version", None)
+    if version is None:
+        raise ConfigError(f"{path}: 'version' is missing.", "Add the line 'version: 1'.")
+    if version != FORMAT_VERSION:
+        raise ConfigError(
+            f"{places['version',]}: format version '{version}' is not known.",
+            f"This tflite-forge reads version {FORMAT_VERSION}. Update it to read newer files.",
+        )
+    return Section(str(path), values, places)
+
+
+def _compose(path: Path) -> yaml.Node | None:
+    with path.open("rb") as file:
+        content = file.read(LARGEST_FILE + 1)
+    if len(content) > LARGEST_FILE:
+        raise ConfigError(f"{path}: the file is larger than {LARGEST_FILE // 1024} KiB.")
+    try:
+        depth = 0
+        for event in yaml.parse(content, Loader=yaml.BaseLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            place = f"{path}:{event.start_mark.line + 1}"
+            if isinstance(event, yaml.AliasEvent):
+                raise ConfigError(f"{place}: YAML aliases are not allowed.", "Use 'extends'.")
+            if depth > DEEPEST_NESTING:
+                raise ConfigError(f"{place}: the values are nested too deeply.")
+        node: yaml.Node | None = yaml.compose(content, Loader=yaml.BaseLoader)
+    except yaml.MarkedYAMLError as error:
+        line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
+        cure = "YAML allows no tabs here; use spaces." if "'\\t'" in str(error.problem) else ""
+        problem = ", ".join(filter(None, (error.context, error.problem)))
+        raise ConfigError(f"{path}{line}: {problem}.", cure) from None
+    except yaml.YAMLError:
+        raise ConfigError(f"{path}: the file is not UTF-8 text.", "Save it as UTF-8.") from None
+    return node

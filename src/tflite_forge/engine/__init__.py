@@ -1,0 +1,1 @@
+"""The container engine: finding or starting one, and talking to it."""

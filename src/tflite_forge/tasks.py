@@ -1,0 +1,134 @@
+"""The command line. Tasks parse arguments and call the library."""
+
+from __future__ import annotations
+
+import errno
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from invoke import Collection, Context, Program, task
+
+from tflite_forge import __version__, console, deliver, images, pipeline, project, sources
+from tflite_forge.config.targets import load_targets
+from tflite_forge.doctor import examine
+from tflite_forge.errors import DISK_FULL_CURE, ConfigError, ForgeError
+from tflite_forge.fetch import fetch as fetch_inputs
+from tflite_forge.plan import make_plans
+from tflite_forge.smoke_test.stage import run_smoke
+from tflite_forge.tiers import Tier, run_tier
+from tflite_forge.workshop import Workshop
+
+DIST = Path("dist")
+HELP = {
+    "target": "A board's name, several with commas between them, or 'all'",
+    "recipe": "A recipe from recipes.yaml",
+}
+
+
+@contextmanager
+def _workshop() -> Iterator[Workshop]:
+    """The one place where failures become messages and exit statuses."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with Workshop() as workshop:
+            yield workshop
+    except KeyboardInterrupt:
+        console.note("Interrupted. Run the same command again to carry on.")
+        sys.exit(130)
+    except ForgeError as error:
+        console.show_error(error)
+        sys.exit(2 if isinstance(error, ConfigError) else 1)
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        message = ": ".join(map(str, filter(None, (error.filename, error.strerror or error))))
+        console.show_error(ForgeError(message, DISK_FULL_CURE if full else ""))
+        sys.exit(1)
+
+
+@task(help={**HELP, "builder": "The build system, in place of the recipe's"})
+def build(_: Context, target: str = "", builder: str = "", recipe: str = "default") -> None:
+    """Build, audit and test the wheels and the GPU plugin, into dist/<target>/."""
+    with _workshop() as workshop:
+        pipeline.build_each(workshop, make_plans(target, recipe, builder), DIST)
+
+
+@task
+def targets(_: Context) -> None:
+    """List the boards."""
+    with _workshop():
+        rows = [
+            (t.name, t.description, ", ".join(t.backends), ", ".join(t.qemu_cpus) or "none")
+            for t in load_targets(project.ROOT / "targets").values()
+        ]
+        console.table("Targets", ("Name", "Board", "Back ends", "Emulated CPUs"), rows)
+
+
+@task(help={"target": HELP["target"]})
+def render(_: Context, target: str = "") -> None:
+    """Show a target's Dockerfiles."""
+    with _workshop():
+        for plan in make_plans(target):
+            for image in (images.builder_image(plan), images.smoke_image(plan)):
+                console.say(f"# {plan.target.name}: {image.tag}\n{image.dockerfile}")
+
+
+@task(help=dict(HELP))
+def fetch(_: Context, target: str = "all", recipe: str = "default") -> None:
+    """Download the pinned inputs into the cache."""
+    with _workshop() as workshop:
+        inputs = {item.name: item for plan in make_plans(target, recipe) for item in plan.inputs}
+        fetch_inputs(workshop, list(inputs.values()))
+        console.say(f"{len(inputs)} inputs are in {workshop.cache.downloads}")
+
+
+@task(help={"recipe": HELP["recipe"]})
+def check_patches(_: Context, recipe: str = "default") -> None:
+    """Check that every patch has its header and applies with no fuzz."""
+    with _workshop() as workshop:
+        plan = make_plans("all", recipe)[0]
+        files = sources.patched_files(workshop, plan)
+        console.say(f"{len(plan.patches)} patches apply, and change {len(files)} files.")
+
+
+@task(help={"target": HELP["target"]})
+def smoke(_: Context, target: str = "") -> None:
+    """Run the smoke test again on what is in dist/<target>/."""
+    with _workshop() as workshop:
+        for plan in make_plans(target):
+            deliver.verify(DIST / plan.target.name)
+            pipeline.show_checks(run_smoke(workshop, plan, DIST / plan.target.name))
+
+
+@task(
+    help={
+        "unit": "Only the static checks and unit tests; needs no engine",
+        "long": "Also the tests that are too slow for CI",
+        "gpu": "The delegate's tests on this PC's own GPU",
+    }
+)
+def test(_: Context, unit: bool = False, long: bool = False, gpu: bool = False) -> None:
+    """Run the checks and tests."""
+    with _workshop() as workshop:
+        flags: dict[Tier, bool] = {"unit": unit, "long": long, "gpu": gpu}
+        chosen = [tier for tier, given in flags.items() if given]
+        if len(chosen) > 1:
+            raise ConfigError("Give only one of --unit, --long and --gpu.")
+        run_tier(workshop, chosen[0] if chosen else "default")
+
+
+@task
+def doctor(_: Context) -> None:
+    """Check that this PC can build."""
+    with _workshop():
+        findings = list(examine())
+        for finding in findings:
+            console.say(f"{finding.level:8}{finding.subject:8}{finding.text}")
+        if any(finding.level == "error" for finding in findings):
+            raise ForgeError("This PC cannot build until the errors above are mended.")
+
+
+namespace = Collection(build, targets, render, fetch, check_patches, smoke, test, doctor)
+program = Program(version=__version__, namespace=namespace, name="tflite-forge")
