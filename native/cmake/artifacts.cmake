@@ -73,3 +73,11 @@ target_compile_options(python PRIVATE ${WARNINGS})
 target_link_libraries(python PRIVATE tensorflow-lite absl::str_format)
 export_only(python ${FORGE_NATIVE}/python/exports.map)
 deliver(python _pywrap_tensorflow_interpreter_wrapper.abi3.so)
+
+if(FORGE_SANITIZER)
+  # Tests preload this into Python.
+  execute_process(COMMAND clang --print-file-name=libclang_rt.asan-${FORGE_ARCH}.so
+                  OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+  file(MAKE_DIRECTORY ${OUT})
+  file(COPY_FILE ${runtime} ${OUT}/asan-runtime.so)
+endif()

@@ -71,7 +71,8 @@ def read_archive(path: Path, file_name: str) -> Iterator[Entry]:
         elif file_name.endswith(".conda"):
             with tempfile.TemporaryDirectory() as scratch:
                 unpacked = Path(scratch, "unpacked")
-                extract_conda(path, unpacked)
+                Path(scratch, "package.conda").symlink_to(path.resolve())  # It goes by the name.
+                extract_conda(Path(scratch, "package.conda"), unpacked)
                 yield from (e for e in read_folder(unpacked) if not e.name.startswith("info/"))
         else:
             with tarfile.open(path) as tar:

@@ -46,7 +46,8 @@ def confirm(question: str) -> bool:
 
 
 def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    grid = Table(box=None, title=title, title_justify="left", title_style="bold", pad_edge=False)
+    _out.print(f"\n{title}", style="bold")
+    grid = Table(box=None, pad_edge=False)
     for column in columns:
         grid.add_column(column, overflow="fold", justify="right" if column == "Size" else "left")
     for row in rows:

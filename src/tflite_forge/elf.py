@@ -51,9 +51,9 @@ def _read(name: str, file: ELFFile) -> Elf:
         if isinstance(section, DynamicSection):
             for tag in section.iter_tags():
                 if tag["d_tag"] == "DT_NEEDED":
-                    needed.add(tag.needed)
+                    needed.add(vars(tag)["needed"])
                 elif tag["d_tag"] in ("DT_RPATH", "DT_RUNPATH"):
-                    search_paths.add(getattr(tag, tag["d_tag"][3:].lower()))
+                    search_paths.add(vars(tag)[tag["d_tag"][3:].lower()])
         elif isinstance(section, GNUVerNeedSection):
             versions.update(item.name for _, items in section.iter_versions() for item in items)
         elif isinstance(section, SymbolTableSection) and section["sh_type"] == "SHT_DYNSYM":

@@ -63,7 +63,6 @@ def _render(plan: Plan, template: str) -> str:
             uid=archives.UID,
             arch=plan.target.arch,
             debian_arch=DEBIAN_ARCH[plan.target.arch],
-            emulated=bool(plan.target.qemu_cpus),
             packages=SYSTEM_PACKAGES,
         )
     except jinja2.TemplateError as error:

@@ -29,12 +29,12 @@ set -eu
 state=/tmp/apt/$1-$2-$3
 apt() {
     apt-get -o Dir::Etc::SourceList="$state/list" -o Dir::Etc::SourceParts=- \
-        -o Dir::State::Lists="$state" -o Dir::Cache="$state" -o Acquire::Retries=3 \
+        -o Dir::State::Lists="$state/lists" -o Dir::Cache="$state" -o Acquire::Retries=3 \
         -o APT::Architecture="$architecture" -o APT::Architectures="$architecture" "$@"
 }
 architecture=$3
 if [ ! -e "$state/updated" ]; then
-    mkdir -p "$state/partial"
+    mkdir -p "$state/lists/partial"
     mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' "Release: $BASE_SUITE")
     echo "$1 [check-valid-until=no] $(echo "$mirror" | head -n 1) $2 main" >"$state/list"
     apt update --error-on=any

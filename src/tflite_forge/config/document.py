@@ -160,7 +160,7 @@ def _compose(path: Path) -> yaml.Node | None:
         for event in yaml.parse(content, Loader=yaml.BaseLoader):
             depth += isinstance(event, yaml.CollectionStartEvent)
             depth -= isinstance(event, yaml.CollectionEndEvent)
-            place = f"{path}:{event.start_mark.line + 1}"
+            place = f"{path}:{event.start_mark.line + 1}" if event.start_mark else str(path)
             if isinstance(event, yaml.AliasEvent):
                 raise ConfigError(f"{place}: YAML aliases are not allowed.", "Use 'extends'.")
             if depth > DEEPEST_NESTING:

@@ -16,7 +16,8 @@ from pathlib import Path
 
 import requests
 import urllib3
-from docker.errors import APIError, DockerException, ImageNotFound
+from docker.errors import APIError, DockerException, NotFound
+from docker.utils import kwargs_from_env
 
 import docker
 from tflite_forge import archives
@@ -132,9 +133,7 @@ class Engine:
         """Raises EngineError unless an engine answers at `address`."""
         self.address = address
         with _doing(f"answer at {address}"):
-            options = docker.utils.kwargs_from_env(
-                environment={**os.environ, "DOCKER_HOST": address}
-            )
+            options = kwargs_from_env(environment={**os.environ, "DOCKER_HOST": address})
             if address.startswith("ssh://"):
                 options["use_ssh_client"] = True
             self._api = docker.APIClient(version="auto", timeout=15, **options)
@@ -153,13 +152,9 @@ class Engine:
     def has_image(self, tag: str) -> bool:
         with _doing("look for an image"):
             try:
-                self._api.inspect_image(tag)
-            except ImageNotFound:
+                self._api.inspect_image(tag)  # type: ignore[no-untyped-call]
+            except NotFound:
                 return False
-            except APIError as error:
-                if error.status_code == 404:
-                    return False
-                raise
         return True
 
     def pull(self, source: str, tag: str, on_line: OnLine) -> bool:
@@ -167,7 +162,8 @@ class Engine:
         try:
             for event in self._api.pull(source, platform=PLATFORM, stream=True, decode=True):
                 on_line(str(event.get("error") or event.get("status")))
-            self._api.tag(source, *tag.rsplit(":", 1))
+            repository, version = tag.rsplit(":", 1)
+            self._api.tag(source, repository, version)
         except _FAILURES as error:
             on_line(str(error))
             return False

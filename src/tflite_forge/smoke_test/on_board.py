@@ -24,7 +24,7 @@ Floats = NDArray[np.float32]
 
 def example_input(interpreter: Any) -> Floats:
     shape = interpreter.get_input_details()[0]["shape"]
-    return np.random.RandomState(0).uniform(-2, 2, shape).astype(np.float32)
+    return np.asarray(np.random.RandomState(0).uniform(-2, 2, shape), np.float32)
 
 
 def infer(interpreter: Any) -> Floats:

@@ -21,7 +21,6 @@ from tflite_forge.smoke_test.system import (
     DIST,
     ENVIRONMENT,
     PYTHON,
-    SITE,
     System,
     clean_system,
     prepare,
@@ -70,21 +69,17 @@ def _trials(system: System) -> Iterator[Trial]:
         proof="completely executed by the delegate",
         environment={"TFLITE_GPU_OPTIONS": f"allow_software=1;profile={target.name}"},
     )
-    python = system.find("/work/inputs/python/bin/python3.?")
     yield Trial(
         "The wheels and the C library run on glibc 2.17",
-        system.on_oldest_glibc(python, *script, "cpu", "plugin", c_library),
+        system.oldest_python(*script, "cpu", "plugin", c_library),
+        system.oldest_cpu,
         proof=r"^GLIBC 2\.17$",
-        environment={
-            "PYTHONHOME": "/work/inputs/python",
-            "PYTHONPATH": f"{SITE}:/work/inputs/numpy",
-        },
     )
 
 
 def _describe(trial: Trial, system: System, output: str) -> Check:
-    cpus = system.target.qemu_cpus
-    cpu = f"emulated {trial.cpu or cpus[0]} (QEMU)" if cpus else "this PC"
+    model = trial.cpu or next(iter(system.target.qemu_cpus), "")
+    cpu = f"emulated {model} (QEMU)" if model else "this PC"
     device = re.search(r"^DEVICE (.*)", output, re.MULTILINE)
     name = json.loads(device[1]).split()[0] if device else "Mesa"
     uses_gpu = device or "TFLITE_GPU_OPTIONS" in trial.environment

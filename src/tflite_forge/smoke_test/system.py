@@ -19,7 +19,8 @@ PYTHON = "/usr/bin/python3"
 NUMPY = "/work/inputs/smoke-numpy"
 
 ENVIRONMENT = {"RUSTICL_ENABLE": "llvmpipe", "PYTHONPATH": f"{SITE}:{NUMPY}"}
-LOADERS = {"aarch64": "ld-linux-aarch64.so.1", "x86_64": "ld-linux-x86-64.so.2"}
+# A processor with no AVX.
+OLD_PC = "Nehalem"
 
 
 @dataclass(frozen=True)
@@ -39,23 +40,28 @@ class System:
         pip = (PYTHON, "-m", "pip", "install", "--no-index", "--no-deps", "--no-compile")
         return self.launch(*pip, f"--target={SITE}", *self.wheels)
 
-    def on_oldest_glibc(self, *command: str) -> list[str]:
-        """Starts `command` through glibc 2.17's own loader, which shares nothing with Debian's."""
-        triple = f"{self.target.arch}-conda-linux-gnu"
-        toolchain = "/work/inputs/toolchain"
-        glibc = f"{toolchain}/{triple}/sysroot/lib64"
-        search = f"{glibc}:/work/inputs/python/lib:{self._gcc_libraries(toolchain, triple)}"
-        return self.launch(
-            f"{glibc}/{LOADERS[self.target.arch]}", "--library-path", search, *command
-        )
+    @property
+    def oldest_cpu(self) -> str:
+        return self.target.qemu_cpus[0] if self.target.qemu_cpus else OLD_PC
 
-    def find(self, pattern: str) -> str:
+    def oldest_python(self, *arguments: str) -> list[str]:
+        """Starts conda-forge's Python on glibc 2.17, whose folder QEMU puts in front of /."""
+        toolchain = "/work/inputs/toolchain"
+        triple = f"{self.target.arch}-conda-linux-gnu"
+        return [
+            f"qemu-{self.target.arch}",
+            *("-cpu", self.oldest_cpu),
+            *("-L", f"{toolchain}/{triple}/sysroot"),
+            *("-E", f"LD_LIBRARY_PATH={self._find(f'{toolchain}/lib/gcc/{triple}/*')}"),
+            *("-E", f"PYTHONPATH={SITE}:/work/inputs/numpy"),
+            self._find("/work/inputs/python/bin/python3.?"),
+            *arguments,
+        ]
+
+    def _find(self, pattern: str) -> str:
         """The first path in the container that matches a shell pattern of ours."""
         listing = ["busybox", "sh", "-c", f"set -- {pattern}; echo $1"]
         return self.container.run(listing, seconds=60).output
-
-    def _gcc_libraries(self, toolchain: str, triple: str) -> str:
-        return self.find(f"{toolchain}/lib/gcc/{triple}/*")
 
 
 def prepare(workshop: Workshop, plan: Plan) -> tuple[str, list[Path]]:

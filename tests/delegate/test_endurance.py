@@ -1,0 +1,30 @@
+from tests.delegate import models
+
+
+def test_a_thousand_cycles_hold_memory_and_descriptors_flat(board, backend):
+    def scenario(h, model, backend):
+        import os
+
+        def usage():
+            with open("/proc/self/statm") as file:
+                resident = int(file.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+            return resident, len(os.listdir("/proc/self/fd")), len(os.listdir("/proc/self/task"))
+
+        folder, expected = h.folder(), h.infer(h.open(model))
+        samples = []
+        for cycle in range(1, 1001):
+            interpreter = h.open(model, h.delegate(backend=backend, cache_dir=folder))
+            assert h.is_delegated(interpreter)
+            h.agree(h.infer(interpreter), expected)
+            del interpreter
+            if cycle % 100 == 0:
+                samples.append(usage())
+        return samples
+
+    samples = board.but(seconds=1800).run(scenario, model=models.one_conv(), backend=backend)
+    memory, descriptors, threads = zip(*samples, strict=True)
+    print(f"{backend}: resident kB {[size // 1000 for size in memory]}")
+    # Allocators settle in the first few hundred. A leak of 4 kB a cycle would fail this.
+    assert min(memory[-3:]) - max(memory[1:3]) < 2e6, memory
+    assert descriptors[-1] == descriptors[0], descriptors
+    assert min(threads[-3:]) <= threads[0], threads
