@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from tflite_forge import console, project
+from tflite_forge.compiler import compile_plan
 from tflite_forge.errors import ForgeError
 from tflite_forge.pipeline import build_each
 from tflite_forge.plan import make_plans
@@ -17,11 +19,18 @@ from tflite_forge.workshop import Workshop
 
 Tier = Literal["unit", "default", "long", "gpu"]
 
-PYTEST_ARGUMENTS: dict[Tier, list[str]] = {
-    "default": ["tests/integration", "tests/delegate", "-m", "not long"],
-    "long": ["tests/integration", "tests/delegate"],
-    "gpu": ["tests/delegate", "--real-gpu", "-m", "not mesa"],
-}
+SANITIZED = [
+    f"tests/delegate/test_{name}.py"
+    for name in (
+        "c_api",
+        "endurance",
+        "fallback",
+        "finding_the_gpu",
+        "kernel_cache",
+        "options",
+        "threads",
+    )
+]
 
 
 def _run(tool: str, *arguments: str) -> None:
@@ -36,6 +45,15 @@ def _native_sources() -> Sequence[str]:
     return [f"native/{name}" for name in files if name.endswith((".c", ".cc", ".h"))]
 
 
+def _selection(tier: Tier) -> Sequence[str]:
+    if tier == "long":
+        return ()
+    if os.getuid() == 0:
+        return ("-m", "not long")
+    console.warn("tests that need root are left out; `sudo ./forge test` runs them.")
+    return ("-m", "not long and not root")
+
+
 def run_tier(workshop: Workshop, tier: Tier) -> None:
     if not (project.ROOT / "tests").is_dir():
         raise ForgeError("The tests are not installed.", "Run ./forge test in a checkout.")
@@ -45,7 +63,15 @@ def run_tier(workshop: Workshop, tier: Tier) -> None:
         _run("mypy")
         _run("clang-format", "--dry-run", "--Werror", *_native_sources())
         _run("pytest", "tests/unit")
-    if tier != "unit":
-        targets = "x86_64" if tier == "gpu" else "x86_64,rk3399"
-        build_each(workshop, make_plans(targets), project.ROOT / "dist")
-        _run("pytest", *PYTEST_ARGUMENTS[tier])
+    if tier == "gpu":
+        build_each(workshop, make_plans("x86_64"), project.ROOT / "dist")
+        _run("pytest", "tests/delegate", "--real-gpu", "-m", "not mesa")
+    elif tier != "unit":
+        build_each(workshop, make_plans("x86_64,rk3399"), project.ROOT / "dist")
+        # Here the user can answer sudo's question and see the progress; under pytest, not.
+        compile_plan(workshop, make_plans("x86_64", "stock")[0])
+        console.note(f"Testing with {workshop.engine.info().name}")
+        _run("pytest", "tests/integration", "tests/delegate", *_selection(tier))
+    if tier == "long":
+        compile_plan(workshop, make_plans("x86_64", "asan")[0])
+        _run("pytest", "--asan", *SANITIZED)

@@ -150,8 +150,8 @@ def _use_after_fork(h, model, backend):
     h.check(interpreter, model)
     if (child := os.fork()) == 0:
         for action in (
-            lambda: h.infer(interpreter),  # noqa: F821
-            lambda: h.open(model, delegate),  # noqa: F821
+            lambda: h.infer(interpreter),
+            lambda: h.open(model, delegate),
             lambda: h.delegate(backend=backend),
         ):
             assert "forked after the GPU driver started" in h.error_of(action)

@@ -1,0 +1,87 @@
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from tflite_forge import project
+from tflite_forge.deliver import checksums, verify
+
+
+class Checkout:
+    """A copy of the project and of its cache, which a test may damage. The engine is shared."""
+
+    def __init__(self, folder, workshop):
+        self.root, self.cache = folder / "my checkout é", folder / "my cache é"
+        unwanted = shutil.ignore_patterns(".*", "dist", "tests", "__pycache__")
+        shutil.copytree(project.ROOT, self.root, ignore=unwanted)
+        for kind in ("downloads", "sources", "compiled", "packages", "smoke"):
+            (self.cache / kind).mkdir(parents=True)
+            for entry in (workshop.cache.root / kind).iterdir():
+                (self.cache / kind / entry.name).symlink_to(entry)
+        self.dist = self.root / "dist/x86_64"
+        self.environment = {
+            **os.environ,
+            "PYTHONPATH": str(self.root / "src"),
+            "TFLITE_FORGE_CACHE": str(self.cache),
+            "DOCKER_HOST": workshop.engine.address,
+        }
+
+    def start(self, *arguments, prefix=(), **options):
+        return subprocess.Popen(
+            [*prefix, sys.executable, "-m", "invoke", *(arguments or ("build", "--target=x86_64"))],
+            cwd=self.root,
+            env=self.environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            # A test run in the background inherits an ignored SIGINT.
+            preexec_fn=options.pop("preexec_fn", _heed_ctrl_c),
+        )
+
+    def finish(self, process, code=0):
+        output = process.communicate(timeout=3600)[0]
+        assert process.returncode == code, output
+        assert "Traceback" not in output
+        return output
+
+    def run(self, *arguments, code=0, **options):
+        return self.finish(self.start(*arguments, **options), code)
+
+    def append(self, name, text):
+        with (self.root / name).open("a") as file:
+            file.write(text)
+
+    def replace(self, name, old, new):
+        content = (self.root / name).read_text()
+        assert old in content
+        (self.root / name).write_text(content.replace(old, new))
+
+    def wait_for_log(self, process, pattern, text):
+        while not any(text in log.read_text() for log in self.cache.glob(f"logs/{pattern}")):
+            assert process.poll() is None, process.stdout.read()
+            time.sleep(0.1)
+
+    def delivered(self):
+        verify(self.dist)
+        assert [path.name for path in self.dist.parent.iterdir()] == ["x86_64"]
+        return checksums(self.dist)
+
+    def unfinished(self):
+        return list(self.cache.glob("*/*.partial")) + list(self.cache.glob("*.partial"))
+
+
+def _heed_ctrl_c():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+@pytest.fixture
+def checkout(tmp_path: Path, workshop):
+    """With a sound dist/x86_64, made from the cache."""
+    made = Checkout(tmp_path, workshop)
+    made.run()
+    return made
