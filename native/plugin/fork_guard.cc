@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cstdio>
+#include <cstdlib>
 
 namespace forge {
 namespace {
@@ -14,6 +16,17 @@ std::atomic<pid_t> driver_owner{0};
 void NoteDriverStarted() {
   pid_t nobody = 0;
   driver_owner.compare_exchange_strong(nobody, getpid());
+}
+
+void GuardExitOfChildren() {
+  // Exit handlers run in reverse order, so this one runs before the driver's.
+  on_exit(
+      [](int status, void*) {
+        if (CheckNotForked().ok()) return;
+        std::fflush(nullptr);
+        _exit(status);
+      },
+      nullptr);
 }
 
 absl::Status CheckNotForked() {

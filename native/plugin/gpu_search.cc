@@ -12,6 +12,7 @@ namespace {
 
 // Guards every search, since all of them bind the same function tables.
 std::mutex search_mutex;
+bool started[2];
 
 }  // namespace
 
@@ -25,10 +26,14 @@ const Device* GpuSearch::At(size_t index) {
   NoteDriverStarted();
   std::lock_guard lock(search_mutex);
   while (index >= hardware_.size() && !untried_.empty()) {
-    const auto find = untried_[0] == Backend::kCl ? FindClDevice : FindGlDevice;
+    const Backend backend = untried_.front();
     untried_.erase(untried_.begin());
+    const auto find = backend == Backend::kCl ? FindClDevice : FindGlDevice;
     if (const Device* device = find(profile_, allow_software_, attempts_)) {
       (device->info().software ? software_ : hardware_).push_back(device);
+    }
+    if (!std::exchange(started[backend == Backend::kGl], true)) {
+      GuardExitOfChildren();
     }
   }
   if (index < hardware_.size()) return hardware_[index];

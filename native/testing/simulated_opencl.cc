@@ -49,6 +49,11 @@ constexpr char kFp16Log[] =
 constexpr char k3dLog[] =
     "error: OpenCL extension 'cl_khr_3d_image_writes' is not supported\n";
 
+// Mesa 25.0 aborts on these two functions, which the boards' drivers have.
+constexpr char kHalfImages[] =
+    "#define read_imageh(...) convert_half4(read_imagef(__VA_ARGS__))\n"
+    "#define write_imageh(i, at, v) write_imagef(i, at, convert_float4(v))\n";
+
 char empty_platform_storage;
 const auto kEmptyPlatform =
     reinterpret_cast<cl_platform_id>(&empty_platform_storage);
@@ -199,13 +204,18 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count,
                                      const char** texts, const size_t* lengths,
                                      cl_int* error) {
   static std::atomic<int> dumped{0};
-  const cl_program program =
-      REAL(clCreateProgramWithSource)(context, count, texts, lengths, error);
-  if (const std::string folder = Setting("SIMULATED_DUMP"); !folder.empty()) {
-    std::ofstream(folder + "/" + std::to_string(dumped++) + ".cl")
-        << SourceOf(program);
+  std::string source;
+  for (cl_uint i = 0; i < count; ++i) {
+    const bool sized = lengths && lengths[i];
+    source.append(texts[i], sized ? lengths[i] : std::strlen(texts[i]));
   }
-  return program;
+  if (const std::string folder = Setting("SIMULATED_DUMP"); !folder.empty()) {
+    std::ofstream(folder + "/" + std::to_string(dumped++) + ".cl") << source;
+  }
+  if (source.find("_imageh") != std::string::npos)
+    source.insert(0, kHalfImages);
+  const char* text = source.c_str();
+  return REAL(clCreateProgramWithSource)(context, 1, &text, nullptr, error);
 }
 
 cl_int clBuildProgram(cl_program program, cl_uint count,

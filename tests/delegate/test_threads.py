@@ -61,7 +61,7 @@ def test_freeing_one_interpreter_leaves_the_others_right(board, backend):
 def test_stock_gles_breaks_when_the_first_interpreter_is_freed(stock):
     paths = [stock.model(models.one_conv(seed)) for seed in range(3)]
     result = stock.attempt(_free_the_first, paths=paths, backend="gl")
-    assert "WRONG ANSWER" in result.output or "GL_INVALID" in result.output, result.output
+    assert "WRONG ANSWER" in result.output or "Delegate Invoke" in result.output, result.output
 
 
 def _delete_the_delegate_first(h, model, backend):
@@ -157,7 +157,7 @@ def _use_after_fork(h, model, backend):
             assert "forked after the GPU driver started" in h.error_of(action)
         del interpreter, delegate
         sys.exit(0)
-    assert os.waitpid(child, 0)[1] == 0
+    assert (status := os.waitpid(child, 0)[1]) == 0, status
     h.check(interpreter, model)
 
 

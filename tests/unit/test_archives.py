@@ -26,7 +26,7 @@ def test_strips_keeps_and_drops_whole_folders():
     ],
 )
 def test_nothing_may_land_outside_the_folder(entries):
-    with pytest.raises(InputError, match="evil.tar holds"):
+    with pytest.raises(InputError, match=r"evil\.tar holds"):
         list(select(entries, "evil.tar"))
 
 

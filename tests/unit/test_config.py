@@ -116,7 +116,8 @@ def test_only_the_complete_recipe_may_be_delivered(recipe, deliverable):
 def test_a_profile_becomes_a_cpp_initializer(tmp_path):
     extra = "backends: [gl]\ndevice_tree: ['acme,one']\negl_libraries: [/opt/libEGL.so]"
     assert profiles_header(load(tmp_path, BOARD + extra).values()) == (
-        '{"board", {std::string("acme,one")}, {Backend::kGl}, {}, {std::string("/opt/libEGL.so")}},\n'
+        '{"board", {std::string("acme,one")}, {Backend::kGl}, {}, '
+        '{std::string("/opt/libEGL.so")}},\n'
     )
 
 

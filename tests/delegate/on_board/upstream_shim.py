@@ -21,7 +21,9 @@ class TestCase(unittest.TestCase):
 def provide(name, **attributes):
     parts = name.split(".")
     for end in range(1, len(parts) + 1):
-        sys.modules.setdefault(".".join(parts[:end]), types.ModuleType(parts[end - 1]))
+        module = sys.modules.setdefault(".".join(parts[:end]), types.ModuleType(parts[end - 1]))
+        if end > 1:
+            setattr(sys.modules[".".join(parts[: end - 1])], parts[end - 1], module)
     vars(sys.modules[name]).update(attributes)
 
 
