@@ -4,12 +4,14 @@ set -eu
 
 usage() {
     cat <<'TEXT'
-Usage: sh install.sh [--venv FOLDER] [--python PROGRAM] [--offline FOLDER] [--system-site-packages]
+Usage: sh install.sh [--venv FOLDER] [--python PROGRAM] [--offline FOLDER]
+                     [--system-site-packages] [--keep-runtime]
 
   --venv FOLDER            the virtual environment to make or reuse (default: ~/tflite-venv)
   --python PROGRAM         the Python to make it with (default: the first of 3.7 or later)
   --offline FOLDER         take pip and NumPy from this folder of wheels, not from the network
   --system-site-packages   let a new environment see the system's packages, such as its OpenCV
+  --keep-runtime           install only tflite_gpu, over the system's own TensorFlow Lite runtime
 TEXT
 }
 
@@ -23,6 +25,7 @@ venv=${HOME:-.}/tflite-venv
 python=''
 offline=''
 system_packages=''
+keep_runtime=''
 
 while [ $# -gt 0 ]; do
     case $1 in
@@ -32,6 +35,7 @@ while [ $# -gt 0 ]; do
         shift
         ;;
     --system-site-packages) system_packages=$1 ;;
+    --keep-runtime) keep_runtime=1 system_packages=--system-site-packages ;;
     -h | --help) usage && exit ;;
     *) usage >&2 && fail "unknown argument '$1'." ;;
     esac
@@ -49,6 +53,8 @@ if [ -f "$here/SHA256SUMS" ] && command -v sha256sum >/dev/null; then
         case $name in *.whl) echo "$sum  $name" ;; esac
     done <SHA256SUMS | sha256sum -c - >/dev/null) || fail "a wheel is damaged. Copy the folder again."
 fi
+
+[ -z "$keep_runtime" ] || shift
 
 is_recent() {
     "$1" -c 'import sys; sys.exit(sys.version_info < (3, 7))' 2>/dev/null
@@ -109,5 +115,28 @@ pip_install --only-binary :all: "$@" ||
 # A rebuilt wheel may carry the version that is already installed.
 pip_install --quiet --force-reinstall --no-deps "$@"
 
-"$venv/bin/python" -c 'import tflite_gpu, tflite_runtime.interpreter' || fail "the wheels are installed, but do not import."
-printf '\nInstalled. To use it, run: . "%s/bin/activate"\n' "$venv"
+"$venv/bin/python" - <<'PYTHON' || fail "tflite_gpu is installed in $venv, but cannot run there."
+try:
+    from tflite_gpu._runtime import interpreter_module
+
+    interpreter_module()
+except ImportError as error:
+    raise SystemExit(error)
+PYTHON
+
+# Boards of one architecture share their wheels, so `tflite-gpu doctor` learns the target from this.
+note=$venv/tflite-gpu-target.json
+"$venv/bin/python" - "$here/manifest.json" "$note" <<'PYTHON' || fail "could not read manifest.json, or write $note."
+import json, os, sys
+
+manifest, note = sys.argv[1:]
+if os.path.exists(manifest):
+    with open(manifest) as file:
+        target = json.load(file)["target"]
+    with open(note, "w") as file:
+        json.dump({"version": 1, "target": target["name"], "device_tree": target["device_tree"]}, file)
+elif os.path.exists(note):
+    os.remove(note)
+PYTHON
+
+printf '\nInstalled. To use it and to check the GPU, run:\n  . "%s/bin/activate"\n  tflite-gpu doctor\n' "$venv"

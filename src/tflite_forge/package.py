@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import json
 from pathlib import Path, PurePosixPath
 
 from tflite_forge import __version__, archives, project, sources
 from tflite_forge.audit import audit
 from tflite_forge.cache import digest
 from tflite_forge.compiler import BENCHMARK, C_LIBRARY, EXTENSION, PLUGIN, Compiled
+from tflite_forge.models.flatbuffer import serialize
+from tflite_forge.models.networks import small_convnet
 from tflite_forge.plan import Plan
+from tflite_forge.sdk import write_sdk
 from tflite_forge.wheels import Wheel, write_wheel
 from tflite_forge.workshop import Workshop
 
@@ -43,8 +47,20 @@ def _runtime_files(workshop: Workshop, plan: Plan, compiled: Compiled) -> dict[s
     return {f"tflite_runtime/{name}": data for name, data in files.items()}
 
 
+def _gpu_package(plan: Plan, compiled: Compiled) -> dict[str, bytes]:
+    """All but the plugin. Nothing in it depends on which board is the target."""
+    fields = {"name", "description", "device_tree"}
+    boards = [target.model_dump(mode="json", include=fields) for target in plan.profiles]
+    files = {
+        **project.read_tree(plan.root / "src/tflite_gpu"),
+        "data/boards.json": json.dumps(boards, indent=2).encode(),
+        "data/tiny.tflite": serialize(small_convnet()),
+    }
+    return {**files, "data/build-id": digest(compiled.key, files).encode()}
+
+
 def package(workshop: Workshop, plan: Plan, compiled: Compiled) -> Path:
-    gpu_package = project.read_tree(plan.root / "src/tflite_gpu")
+    gpu_package = _gpu_package(plan, compiled)
     board_files = project.read_tree(plan.root / "board")
     key = digest(
         compiled.key,
@@ -52,7 +68,7 @@ def package(workshop: Workshop, plan: Plan, compiled: Compiled) -> Path:
         [item.licenses for item in plan.inputs],
         gpu_package,
         board_files,
-        project.own_code("__init__.py", "package.py", "wheels.py", "audit.py", "elf.py"),
+        project.own_code("__init__.py", "package.py", "wheels.py", "sdk.py", "audit.py", "elf.py"),
     )
     title = f"Package and audit {plan.target.arch}"
 
@@ -84,9 +100,13 @@ def package(workshop: Workshop, plan: Plan, compiled: Compiled) -> Path:
                 requires=("numpy",),
                 files={f"tflite_gpu/{name}": data for name, data in gpu_files.items()},
                 licenses=licenses,
+                scripts={"tflite-gpu": "tflite_gpu._commands.cli:main"},
             )
             for wheel in (runtime, gpu):
                 activity.log(f"wrote {write_wheel(wheel, folder).name}")
+            templates = project.read_tree(plan.root / "board/sdk")
+            sdk = write_sdk(workshop, plan, templates, binaries, licenses, folder)
+            activity.log(f"wrote {sdk.name}")
             programs = {**binaries, "install.sh": board_files["install.sh"]}
             archives.write_folder(folder, (archives.Entry(n, d, True) for n, d in programs.items()))
             archives.write_folder(folder, archives.entries_of(licenses, "licenses"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 import zipfile
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from wheel.wheelfile import WheelFile
@@ -27,6 +27,8 @@ class Wheel:
     requires: tuple[str, ...]
     files: Mapping[str, bytes]
     licenses: Mapping[str, bytes]
+    # Each command's name, and its function as module:name.
+    scripts: Mapping[str, str] = field(default_factory=dict)
 
 
 def platform_tags(binaries: Iterable[Elf]) -> list[str]:
@@ -70,6 +72,9 @@ def write_wheel(wheel: Wheel, folder: Path) -> Path:
             *(("Tag", f"{prefix}-{platform}") for platform in platforms),
         ]
     )
+    if wheel.scripts:
+        lines = "".join(f"{name} = {function}\n" for name, function in wheel.scripts.items())
+        files[f"{info}/entry_points.txt"] = f"[console_scripts]\n{lines}".encode()
     path = folder / f"{wheel.name}-{wheel.version}-{prefix}-{'.'.join(platforms)}.whl"
     with _TimelessWheel(path, "w") as archive:
         for name, data in files.items():

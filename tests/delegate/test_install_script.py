@@ -80,6 +80,19 @@ def test_looks_past_python_3_6_or_names_the_apt_command(shell, supply):
     succeed(shell.command("/tmp/bionic/tflite-venv/bin/python3.8", "-c", USE))
 
 
+def test_keeps_the_vendors_runtime(shell, google_runtime):
+    options = ("--keep-runtime", "--python", google_runtime.python, "--offline", "/tmp")
+    vendors = google_runtime.environment["PYTHONPATH"].split(":")[0]
+    succeed(install(shell.env(PYTHONPATH=vendors), "--venv", "/tmp/kept", *options))
+    assert "tflite_runtime" not in succeed(
+        shell.command("ls", "/tmp/kept/lib/python3.11/site-packages")
+    )
+    doctor = shell.env(PYTHONPATH=vendors, RUSTICL_ENABLE=None).command(
+        "/tmp/kept/bin/tflite-gpu", "doctor", "--allow-software"
+    )
+    assert "tflite_runtime 2.14.0, on Python 3.11" in succeed(doctor)
+
+
 def test_refuses_another_architectures_wheels(shell):
     from tests.delegate.conftest import DIST
 

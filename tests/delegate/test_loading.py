@@ -109,5 +109,7 @@ def test_names_the_cure_when_no_runtime_is_installed(plain_board):
         "import sys, shutil; shutil.copytree('site/tflite_gpu', '/tmp/alone/tflite_gpu');"
         "sys.path.insert(0, '/tmp/alone'); import tflite_gpu; tflite_gpu.load_delegate()"
     )
-    result = plain_board.env(PYTHONPATH=None).command(plain_board.python, "-c", code)
+    result = plain_board.env(PYTHONPATH="/work/inputs/smoke-numpy").command(
+        plain_board.python, "-c", code
+    )
     result.assert_fails("ImportError: tflite_gpu needs a TensorFlow Lite runtime")
