@@ -13,6 +13,8 @@ from invoke import Collection, Context, Program, task
 
 from tflite_forge import __version__, console, deliver, images, pipeline, project, sources
 from tflite_forge.config.targets import load_targets
+from tflite_forge.deploy import Deployment
+from tflite_forge.deploy import deploy as deploy_to_board
 from tflite_forge.doctor import examine
 from tflite_forge.errors import DISK_FULL_CURE, ConfigError, ForgeError
 from tflite_forge.fetch import fetch as fetch_inputs
@@ -103,6 +105,44 @@ def smoke(_: Context, target: str = "") -> None:
 
 
 @task(
+    auto_shortflags=False,
+    help={
+        "target": "The board's name",
+        "host": "user@board, ssh://user@board:port, or a name from ~/.ssh/config",
+        "model": "The .tflite file to verify and time (default: a generated MobileNet v1)",
+        "venv": "The virtual environment on the board (default: ~/tflite-venv)",
+        "offline": "A folder on this PC with a NumPy wheel, for a board with no network",
+        "ssh_config": "A file in place of ~/.ssh/config",
+        "keep_runtime": "Use the board's own tflite_runtime, and install only tflite_gpu",
+        "allow_software": "Accept llvmpipe and its like as a GPU",
+    },
+)
+def deploy(
+    _: Context,
+    target: str = "",
+    host: str = "",
+    model: str = "",
+    venv: str = "tflite-venv",
+    offline: str = "",
+    ssh_config: str = "",
+    keep_runtime: bool = False,
+    allow_software: bool = False,
+) -> None:
+    """Install dist/<target>/ on a board over SSH, and run doctor, verify and bench there."""
+    with _workshop() as workshop:
+        job = Deployment(
+            host=host,
+            model=Path(model) if model else None,
+            venv=venv,
+            offline=Path(offline) if offline else None,
+            ssh_config=Path(ssh_config) if ssh_config else None,
+            keep_runtime=keep_runtime,
+            allow_software=allow_software,
+        )
+        deploy_to_board(workshop.cache, make_plans(target), DIST, job)
+
+
+@task(
     help={
         "unit": "Only the static checks and unit tests; needs no engine",
         "long": "Also the tests that are too slow for CI",
@@ -130,5 +170,5 @@ def doctor(_: Context) -> None:
             raise ForgeError("This PC cannot build until the errors above are mended.")
 
 
-namespace = Collection(build, targets, render, fetch, check_patches, smoke, test, doctor)
+namespace = Collection(build, targets, render, fetch, check_patches, smoke, deploy, test, doctor)
 program = Program(version=__version__, namespace=namespace, name="tflite-forge")
