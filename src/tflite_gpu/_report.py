@@ -103,6 +103,15 @@ class Report:
         return "\n".join(f"{label:16}{text}" for label, text in self._rows())
 
 
+def _passed_over(attempts: Sequence[dict[str, str]], route: str) -> Iterator[PassedOver]:
+    """Leaves out absent libraries, and the dead ends in the library that did give the GPU."""
+    for attempt in attempts:
+        place, outcome = attempt["place"], attempt["outcome"]
+        dead_end = place.partition(",")[0] == route.partition(",")[0]
+        if "software renderer" in outcome or not (dead_end or outcome == "not installed"):
+            yield PassedOver(place, outcome)
+
+
 def gpu_report(runtime: ModuleType, delegate: Any, threads: int, total_ops: int = 0) -> Report:
     """`total_ops` stands in until the delegate has been shown a graph."""
     facts = delegate_report(delegate)
@@ -126,11 +135,7 @@ def gpu_report(runtime: ModuleType, delegate: Any, threads: int, total_ops: int 
             for number, graph in enumerate(graphs)
             for op in graph["declined"]
         ],
-        passed_over=[
-            PassedOver(item["place"], item["outcome"])
-            for item in facts["passed_over"]
-            if item["outcome"] != "not installed"
-        ],
+        passed_over=list(_passed_over(facts["passed_over"], device["route"])),
         retries=[retry for graph in graphs for retry in graph["retries"]],
         cache_hits=sum(part["cache"] == "hit" for part in parts),
         cache_misses=sum(part["cache"] == "miss" for part in parts),

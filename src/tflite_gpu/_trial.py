@@ -123,7 +123,9 @@ def run_reference(job: Job) -> Outcome:
     if outcome.status == BAD_MODEL:
         raise ModelError(outcome.reason)
     if outcome.status != OK:
-        raise ModelError(f"{job.source.name} does not run on the CPU: {outcome.reason}")
+        misfit = "failed to prepare" in outcome.reason and "custom op" not in outcome.reason
+        hint = " If an input has no fixed size, give it one with --input-shape." if misfit else ""
+        raise ModelError(f"{job.source.name} does not run on the CPU: {outcome.reason}{hint}")
     return outcome
 
 

@@ -21,7 +21,8 @@ def opened(h, model, tolerance=1e-3, **options):
     import tflite_gpu
 
     started = time.monotonic()
-    interpreter = tflite_gpu.Interpreter(model, **{**h.defaults, **options})
+    # On a busy machine, threads that wait for each other can lose to anything.
+    interpreter = tflite_gpu.Interpreter(model, **{**h.defaults, "num_threads": 1, **options})
     seconds = time.monotonic() - started
     interpreter.allocate_tensors()
     h.agree(h.infer(interpreter), h.infer(h.open(model)), tolerance)
@@ -57,6 +58,14 @@ def test_gpu_reports_what_stays_on_the_cpu_and_cache_hits(board, backend):
         assert text
         assert text in second["text"]
     assert "1 of 2" in second["text"]
+
+
+@mesa
+def test_gpu_says_why_it_went_past_opencl(board):
+    report = board.env(RUSTICL_ENABLE=None).run(opened, model=models.one_relu(), device="gpu")
+    assert report["backend"] == "gl"
+    assert "platform rusticl: has no device" in report["text"]
+    assert not any("EGL" in item["what"] for item in report["passed_over"])
 
 
 def test_cpu_starts_no_driver(board):

@@ -89,6 +89,7 @@ def test_verify_does_not_pass_when_nothing_ran_on_a_gpu(board):
         ("verify", custom_op("FlexErf"), "needs Flex ops"),
         ("bench", custom_op("edgetpu-custom-op"), "Edge TPU"),
         ("verify", custom_op("MyOwnOp"), "unresolved custom op: MyOwnOp"),
+        ("bench", serialize(models.needs_resize()), "give it one with --input-shape"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
