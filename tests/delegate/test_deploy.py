@@ -1,9 +1,13 @@
 """invoke deploy, against OpenSSH's server in a container, on this machine's loopback."""
 
 import json
+import os
+import pty
 import socket
 import subprocess
 import sys
+import threading
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +30,28 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+@contextmanager
+def terminal(answer):
+    """One at which somebody types `answer` to ssh's question about a host key."""
+    screen, device = pty.openpty()
+
+    def reply():
+        shown = b""
+        with suppress(OSError):
+            while b"(yes/no" not in shown:
+                shown += os.read(screen, 4096)
+            os.write(screen, f"{answer}\n".encode())
+
+    person = threading.Thread(target=reply)
+    person.start()
+    try:
+        yield device
+    finally:
+        os.close(device)
+        person.join()
+        os.close(screen)
 
 
 @dataclass(frozen=True)
@@ -66,7 +92,14 @@ def deploy(workshop, server, tmp_path):
     (tmp_path / "dist/x86_64").symlink_to(DIST / "x86_64")
     wheels = wheelhouse(workshop, "3.13", "numpy==2.2.6")
 
-    def deploy(*arguments, host_key=server.host_key, user_key=server.user_key, port=server.port):
+    def deploy(
+        *arguments,
+        host="owner@board",
+        host_key=server.host_key,
+        user_key=server.user_key,
+        port=server.port,
+        answer=None,
+    ):
         known = tmp_path / "known_hosts"
         known.write_text(f"[127.0.0.1]:{port} {host_key}\n" if host_key else "")
         # The last two would let any host through.
@@ -76,14 +109,17 @@ def deploy(workshop, server, tmp_path):
             "StrictHostKeyChecking no\nNoHostAuthenticationForLocalhost yes\n"
         )
         command = [sys.executable, "-m", "invoke", "--search-root", project.ROOT, "deploy"]
-        command += ["--target=x86_64", "--host=owner@board", "--ssh-config=config"]
-        done = subprocess.run(
-            [*command, f"--offline={wheels}", *arguments],
-            cwd=tmp_path,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-        )
+        command += ["--target=x86_64", f"--host={host}", "--ssh-config=config"]
+        command += [f"--offline={wheels}", *arguments]
+        with terminal(answer) if answer else nullcontext(subprocess.DEVNULL) as keyboard:
+            done = subprocess.run(
+                ["setsid", "--wait", *(["--ctty"] if answer else []), *command],
+                cwd=tmp_path,
+                stdin=keyboard,
+                capture_output=True,
+                text=True,
+                timeout=900,
+            )
         assert "Traceback" not in done.stderr, done.stderr
         return done.returncode, done.stdout + done.stderr
 
@@ -156,6 +192,22 @@ def test_touches_nothing_unless_both_keys_are_known(deploy, server, tmp_path, fa
     assert code == 1
     assert cure in output
     assert server.listing() == before
+
+
+@pytest.mark.parametrize("answer", ["yes", "no"])
+def test_at_a_terminal_an_unknown_host_key_needs_a_yes(deploy, server, tmp_path, answer):
+    host = f"ssh://owner@board:{server.port}"
+    _, output = deploy("--venv=/proc/venv", host=host, host_key="", answer=answer)
+    assert ("install.sh failed" if answer == "yes" else "host key is not known") in output
+    saved = server.host_key.split()[1] in (tmp_path / "known_hosts").read_text()
+    assert saved == (answer == "yes")
+
+
+@pytest.mark.long
+def test_keep_runtime_on_a_board_that_has_none(deploy):
+    code, output = deploy("--keep-runtime", "--venv=alone")
+    assert code == 1
+    assert "tflite_gpu needs a TensorFlow Lite runtime, and none is installed" in output
 
 
 @pytest.mark.long
