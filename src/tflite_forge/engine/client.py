@@ -134,9 +134,7 @@ class Engine:
         self.address = address
         with _doing(f"answer at {address}"):
             options = kwargs_from_env(environment={**os.environ, "DOCKER_HOST": address})
-            if address.startswith("ssh://"):
-                options["use_ssh_client"] = True
-            self._api = docker.APIClient(version="auto", timeout=15, **options)
+            self._api = docker.APIClient(version="auto", timeout=15, use_ssh_client=True, **options)
         self._api.timeout = LONGEST_LIFE
 
     def close(self) -> None:
