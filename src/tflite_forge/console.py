@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,6 +15,10 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 
 from tflite_forge.errors import ForgeError
+
+# A board's description or a path may hold letters that the locale lacks.
+if isinstance(sys.stdout, io.TextIOWrapper):
+    sys.stdout.reconfigure(errors="backslashreplace")
 
 # Users' text and compilers' output are never markup.
 _out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -99,7 +104,7 @@ def activity(title: str, log_path: Path) -> Iterator[Activity]:
         note(f"{title}: started")
     started = time.monotonic()
     try:
-        with log_path.open("w", encoding="utf-8", buffering=1) as log, bar:
+        with log_path.open("w", encoding="utf-8", errors="replace", buffering=1) as log, bar:
             yield Activity(title, log, bar)
     except ForgeError as error:
         error.log = error.log or log_path

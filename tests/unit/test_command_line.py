@@ -85,3 +85,9 @@ def test_progress_is_a_bar_on_a_terminal_and_plain_lines_elsewhere(tmp_path):
     shown = os.read(screen, 1 << 16).decode(errors="replace")
     assert "━" in shown
     assert "50%" in shown
+
+
+def test_text_that_the_locale_lacks_is_escaped():
+    command = [sys.executable, "-c", "from tflite_forge import console; console.say('Zo\\xeb')"]
+    environment = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    assert subprocess.check_output(command, env=environment) == b"Zo\\xeb\n"

@@ -41,10 +41,16 @@ def test_a_number_stays_as_written(tmp_path):
     ("content", "expected"),
     [
         (BOARD + "backend: [cl]", "board.yaml:4: unknown key 'backend'. Did you mean 'backends'?"),
-        (BOARD + "backends:\n- cl\n- vk", "board.yaml:4: 'backends': Input should be 'cl' or 'gl'"),
+        (BOARD + "backends:\n- cl\n- vk", "board.yaml:6: 'backends': Input should be 'cl' or 'gl'"),
         (BOARD + "backends: cl", "board.yaml:4: 'backends': this must be a list"),
         (BOARD + "arch: x86_64", "board.yaml:4: the key 'arch' is already given at"),
         (BOARD + "backends:\n\t- cl", "YAML allows no tabs here"),
+        (BOARD.replace("arch: ", "arch:\xa0"), "holds a no-break space"),
+        (
+            BOARD + "\xa0\xa0backends: [gl]",
+            "board.yaml:4: the key '\xa0\xa0backends' holds a no-break",
+        ),
+        (f"```yaml\n{BOARD}```", "Remove the ``` lines"),
         (BOARD + "a: &a [1]\nb: *a", "board.yaml:5: YAML aliases are not allowed"),
         (BOARD + "a: " + "[" * 5000, "nested too deeply"),
         (BOARD + "#" * 300_000, "larger than 256 KiB"),

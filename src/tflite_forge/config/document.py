@@ -15,6 +15,7 @@ from tflite_forge.errors import ConfigError, suggest
 FORMAT_VERSION = "1"
 LARGEST_FILE = 256 * 1024
 DEEPEST_NESTING = 16
+PASTED = "Type plain spaces in place of the pasted ones."
 
 Keys = tuple[str | int, ...]
 
@@ -120,18 +121,22 @@ def read(path: Path) -> Section:
         if isinstance(node, yaml.ScalarNode):
             return node.value
         if isinstance(node, yaml.SequenceNode):
-            return [convert(item, (*keys, i)) for i, item in enumerate(node.value)]
+            return [enter(item, item, (*keys, i)) for i, item in enumerate(node.value)]
         mapping = {}
         for key, value in node.value:
             place = f"{path}:{key.start_mark.line + 1}"
             if not isinstance(key, yaml.ScalarNode):
                 raise ConfigError(f"{place}: a key must be plain text.")
-            if key.value in mapping:
-                first = places[(*keys, key.value)]
+            if "\xa0" in key.value:
+                raise ConfigError(f"{place}: the key '{key.value}' holds a no-break space.", PASTED)
+            if first := places.get((*keys, key.value)):
                 raise ConfigError(f"{place}: the key '{key.value}' is already given at {first}.")
-            places[(*keys, key.value)] = place
-            mapping[key.value] = convert(value, (*keys, key.value))
+            mapping[key.value] = enter(key, value, (*keys, key.value))
         return mapping
+
+    def enter(start: yaml.Node, node: yaml.Node, keys: Keys) -> object:
+        places[keys] = f"{path}:{start.start_mark.line + 1}"
+        return convert(node, keys)
 
     root = _compose(path)
     values = convert(root, ()) if root else None
@@ -148,6 +153,17 @@ def read(path: Path) -> Section:
             f"This tflite-forge reads version {FORMAT_VERSION}. Update it to read newer files.",
         )
     return Section(str(path), values, places)
+
+
+def _likely_cause(content: bytes, line: int) -> str:
+    """What pasting from a web page or a chat leaves behind, on that line or the one before."""
+    near = "".join(content.decode(errors="replace").split("\n")[max(line - 1, 0) : line + 1])
+    causes = {
+        "\t": "YAML allows no tabs here; use spaces.",
+        "\xa0": f"This line or the one before holds a no-break space. {PASTED}",
+        "```": "Remove the ``` lines, which are Markdown.",
+    }
+    return next((cure for mark, cure in causes.items() if mark in near), "")
 
 
 def _compose(path: Path) -> yaml.Node | None:
@@ -168,7 +184,7 @@ def _compose(path: Path) -> yaml.Node | None:
         node: yaml.Node | None = yaml.compose(content, Loader=yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
-        cure = "YAML allows no tabs here; use spaces." if "'\\t'" in str(error.problem) else ""
+        cure = _likely_cause(content, error.problem_mark.line if error.problem_mark else 0)
         problem = ", ".join(filter(None, (error.context, error.problem)))
         raise ConfigError(f"{path}{line}: {problem}.", cure) from None
     except yaml.YAMLError:
