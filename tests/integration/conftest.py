@@ -11,9 +11,18 @@ import pytest
 from tflite_forge import project
 from tflite_forge.deliver import checksums, verify
 
+SMALL_PROJECT = Path(__file__).parent / "small_project"
+SMALL_RECIPE = """recipes:
+  small:
+    extends: default
+    artifacts: [plugin]
+"""
+
 
 class Checkout:
     """A copy of the project and of its cache, which a test may damage. The engine is shared."""
+
+    SMALL = ("build", "--target=x86_64", "--recipe=small")
 
     def __init__(self, folder, workshop):
         self.root, self.cache = folder / "my checkout é", folder / "my cache é"
@@ -60,6 +69,20 @@ class Checkout:
         content = (self.root / name).read_text()
         assert old in content
         (self.root / name).write_text(content.replace(old, new))
+
+    def forget(self, *kinds):
+        """Empties these parts of the cache."""
+        for kind in kinds:
+            shutil.rmtree(self.cache / kind)
+
+    def shrink(self):
+        """Adds the recipe 'small': the real toolchain on a few files, in place of TensorFlow."""
+        for path in (self.root / "native/cmake").glob("*.cmake"):
+            if path.name != "toolchain.cmake":
+                path.write_text("")
+        shutil.copytree(SMALL_PROJECT, self.root / "native/cmake", dirs_exist_ok=True)
+        self.replace("recipes.yaml", "recipes:\n", SMALL_RECIPE)
+        self.forget("compiled")
 
     def wait_for_log(self, process, pattern, text):
         while not any(text in log.read_text() for log in self.cache.glob(f"logs/{pattern}")):

@@ -121,9 +121,7 @@ def test_a_full_disk_loses_nothing(checkout, full):
 
 @pytest.mark.root
 def test_after_fetch_and_the_images_a_build_needs_no_network(checkout):
-    for kind in ("packages", "smoke"):
-        for entry in (checkout.cache / kind).iterdir():
-            entry.unlink()
+    checkout.forget("packages", "smoke")
     offline = ("unshare", "--net")
     interfaces = [*offline, sys.executable, "-c", "import socket; print(socket.if_nameindex())"]
     assert "eth" not in subprocess.check_output(interfaces, text=True)

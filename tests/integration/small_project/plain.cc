@@ -1,0 +1,3 @@
+#include <vector>
+
+std::vector<int> Zeros(int count) { return std::vector<int>(count); }
