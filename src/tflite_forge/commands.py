@@ -13,7 +13,8 @@ from tflite_forge.errors import DISK_FULL_CURE, CommandError
 # Ninja's and the classic image builder's.
 PROGRESS = re.compile(r"(?:\[|Step |STEP )(\d+)/(\d+)\b")
 ERROR = re.compile(r"(^|: )(fatal )?error:|^CMake Error|^E: |^\w+Error\b|^qemu: uncaught")
-NEXT_JOB = re.compile(r"\[\d+/\d+\]|ninja: ")
+# Ninja's next job, or Python's next exception.
+NEXT_JOB = re.compile(r"\[\d+/\d+\]|ninja: |During handling|The above exception|Traceback")
 
 
 def follow(activity: Activity, line: str) -> None:
@@ -33,7 +34,7 @@ def first_error(output: str) -> str:
         if NEXT_JOB.match(line) or ERROR.search(line):
             break
         shown.append(line)
-    return "\n".join(line[:400] for line in shown)
+    return "\n".join(line[:400] for line in shown).rstrip()
 
 
 def failure(what: str, outcome: Outcome, cure: str) -> CommandError:

@@ -7,16 +7,12 @@ import time
 from pathlib import Path
 
 import pytest
+import yaml
 
 from tflite_forge import project
 from tflite_forge.deliver import checksums, verify
 
 SMALL_PROJECT = Path(__file__).parent / "small_project"
-SMALL_RECIPE = """recipes:
-  small:
-    extends: default
-    artifacts: [plugin]
-"""
 
 
 class Checkout:
@@ -31,7 +27,8 @@ class Checkout:
         for kind in ("downloads", "sources", "compiled", "packages", "smoke"):
             (self.cache / kind).mkdir(parents=True)
             for entry in (workshop.cache.root / kind).iterdir():
-                (self.cache / kind / entry.name).symlink_to(entry)
+                if entry.suffix != ".partial":
+                    (self.cache / kind / entry.name).symlink_to(entry)
         self.dist = self.root / "dist/x86_64"
         self.environment = {
             **os.environ,
@@ -81,7 +78,14 @@ class Checkout:
             if path.name != "toolchain.cmake":
                 path.write_text("")
         shutil.copytree(SMALL_PROJECT, self.root / "native/cmake", dirs_exist_ok=True)
-        self.replace("recipes.yaml", "recipes:\n", SMALL_RECIPE)
+        book = yaml.load((self.root / "recipes.yaml").read_text(), yaml.BaseLoader)
+        book["recipes"]["small"] = {"extends": "default", "artifacts": ["plugin"]}
+        book["inputs"] = {
+            name: item
+            for name, item in book["inputs"].items()
+            if item.get("into", name) in ("tensorflow", "toolchain")
+        }
+        (self.root / "recipes.yaml").write_text(yaml.safe_dump(book))
         self.forget("compiled")
 
     def wait_for_log(self, process, pattern, text):

@@ -14,7 +14,7 @@ def compiling(checkout):
     for log in checkout.cache.glob("logs/compile-*"):
         log.unlink()
     process = checkout.start()
-    checkout.wait_for_log(process, "compile-*", "Building")
+    checkout.wait_for_log(process, "compile-*", "compiler identification")
     return process
 
 
@@ -35,7 +35,7 @@ def test_an_interrupted_compile_is_carried_on_by_two_builds_at_once(checkout, wo
 
     bereft = compiling(checkout)
     workshop.engine.remove(*containers_of(workshop, bereft))
-    assert "The compile was killed" in checkout.finish(bereft, 1)
+    assert "was killed: its container was stopped" in checkout.finish(bereft, 1)
     assert checkout.delivered() == before
 
     killed = compiling(checkout)
@@ -55,9 +55,10 @@ def test_an_interrupted_compile_is_carried_on_by_two_builds_at_once(checkout, wo
 
 def test_a_compiler_error_is_shown_with_its_log(checkout):
     before = checkout.delivered()
-    checkout.append("native/compat/isoc23.c", "int broken = no_such_name;\n")
+    checkout.shrink()
+    checkout.append("native/cmake/plain.cc", "int broken = no_such_name;\n")
     output = checkout.run(code=1)
-    assert "isoc23.c:8:14: error: use of undeclared identifier 'no_such_name'" in output
+    assert "plain.cc:4:14: error: use of undeclared identifier 'no_such_name'" in output
     (log,) = checkout.cache.glob("logs/compile-*")
     assert f"Log: {log}\nIf you changed" in output
     assert checkout.delivered() == before

@@ -30,3 +30,8 @@ def test_picks_the_first_real_error_with_its_source_line():
 )
 def test_names_the_cause(outcome, expected):
     assert expected in str(failure("The compile", outcome, "cure"))
+
+
+def test_a_chained_python_error_is_shown_without_its_traceback():
+    chained = "Traceback\nValueError: first\n\nDuring handling of it:\n\nTraceback\nOSError: second"
+    assert first_error(chained) == "ValueError: first"
