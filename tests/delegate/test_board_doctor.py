@@ -148,3 +148,17 @@ def test_warns_of_another_boards_installation(no_driver):
     assert "warning: The wheel" not in right.output
     assert "warning: The wheel was installed for rk3399, and this board is" in wrong.output
     assert "unavailable, as on every Jetson" in wrong.output
+
+
+def test_warns_of_another_architectures_wheel(no_driver):
+    from tests.delegate.conftest import DIST
+
+    (wheel,) = (DIST / "rk3399").glob("tflite_gpu-*.whl")
+    folder = new_folder(no_driver)
+    path = no_driver.machine.write("other.whl", wheel.read_bytes())
+    assert no_driver.command("python3", "-m", "zipfile", "-e", path, folder).code == 0
+    result = cli(
+        no_driver.env(PYTHONPATH=f"{folder}:{no_driver.environment['PYTHONPATH']}"), "doctor"
+    )
+    assert result.code == 3
+    assert "The wheel is for aarch64, and this Python is x86_64." in result.output

@@ -146,3 +146,21 @@ def test_bench_does_not_recommend_a_wrong_back_end(workshop, board):
     assert result.code == 1
     assert "OpenCL, fp32: wrong: it disagrees with the CPU" in result.output
     assert "Recommended: CPU, 1 thread" in result.output
+
+
+@mesa
+@pytest.mark.long
+def test_verify_on_emulated_aarch64(arm_board):
+    def scenario(h, model, python):
+        import sys
+
+        from tflite_gpu._commands.cli import main
+
+        sys.executable = python
+        return main(["verify", model, "--backend=gl", "--allow-software"])
+
+    # Each trial needs an emulator of its own.
+    launch = " ".join(arm_board.machine.launch([arm_board.python]))
+    script = f'#!/forge/bin/busybox sh\nexec {launch} "$@"\n'
+    python = arm_board.machine.write("emulated-python", script.encode())
+    assert arm_board.run(scenario, model=models.one_conv(), python=python) == 0
