@@ -14,7 +14,7 @@ function(export_only target version_script)
   target_link_options(${target} PRIVATE LINKER:--version-script=${version_script})
 endfunction()
 
-file(GLOB delegate_sources ${FORGE_NATIVE}/plugin/*.cc)
+file(GLOB delegate_sources ${FORGE_NATIVE}/plugin/*.cc ${FORGE_NATIVE}/lowering/*.cc)
 if(FORGE_DELEGATE STREQUAL "forge")
   add_custom_command(
     OUTPUT op_versions.inc
@@ -23,6 +23,13 @@ if(FORGE_DELEGATE STREQUAL "forge")
   add_library(delegate OBJECT ${delegate_sources} op_versions.inc)
   target_include_directories(delegate PRIVATE ${CMAKE_BINARY_DIR} ${FORGE_GENERATED})
   target_compile_options(delegate PRIVATE ${WARNINGS})
+  target_precompile_headers(
+    delegate PRIVATE <map> <mutex> <set> <absl/status/statusor.h> <absl/strings/str_cat.h>
+    <absl/strings/str_replace.h> ${GPU}/api.h ${GPU}/common/model.h ${GPU}/common/operations.h)
+  # These convert quantized tensors at every invoke.
+  set_property(SOURCE ${FORGE_NATIVE}/lowering/host_tensor.cc PROPERTY COMPILE_OPTIONS -O3)
+  set_property(SOURCE ${FORGE_NATIVE}/lowering/host_tensor.cc ${FORGE_NATIVE}/plugin/build_id.cc
+               PROPERTY SKIP_PRECOMPILE_HEADERS ON)
   set_property(SOURCE ${FORGE_NATIVE}/plugin/build_id.cc
                PROPERTY COMPILE_DEFINITIONS FORGE_BUILD_ID="${FORGE_BUILD_ID}")
   if(NOT FORGE_SANITIZER)

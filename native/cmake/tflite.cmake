@@ -20,6 +20,10 @@ set(gpu_sources ${cpu_sources})
 set(gpu_pattern "/delegates/gpu/|/gpu_compatibility\\.cc$")
 list(FILTER cpu_sources EXCLUDE REGEX ${gpu_pattern})
 list(FILTER gpu_sources INCLUDE REGEX ${gpu_pattern})
+file(GLOB our_kernels ${FORGE_NATIVE}/runtime/*.cc)
+list(APPEND cpu_sources ${our_kernels})
+set_property(SOURCE ${our_kernels} ${LITE}/core/kernels/register.cc ${LITE}/kernels/register_ref.cc
+             TARGET_DIRECTORY tensorflow-lite PROPERTY INCLUDE_DIRECTORIES ${FORGE_NATIVE})
 set_property(TARGET tensorflow-lite PROPERTY SOURCES ${cpu_sources})
 
 # Parsing optimized_ops.h takes most of the time of the kernels that include it.

@@ -1,8 +1,11 @@
 // The OpenCL back end.
+#include <mutex>
+
 #include "plugin/cl_library.h"
 #include "plugin/device.h"
 #include "plugin/driver_choice.h"
 #include "tensorflow/lite/delegates/gpu/cl/api.h"
+#include "tensorflow/lite/delegates/gpu/cl/cl_context.h"
 #include "tensorflow/lite/delegates/gpu/cl/compiled_program_cache_generated.h"
 
 namespace forge {
@@ -14,6 +17,7 @@ namespace gpu = tflite::gpu;
 struct ClSession : Session {
   absl::Status Use(Job job) override { return job(*runner); }
 
+  std::shared_ptr<const gpu::cl::CLContext> context;
   // The environment reads these bytes for as long as it lives.
   std::string cached;
   std::unique_ptr<gpu::cl::InferenceEnvironment> environment;
@@ -42,7 +46,9 @@ class ClDevice : public Device {
       Describe describe, Programs* programs) const override {
     auto session = std::make_unique<ClSession>();
     if (programs) session->cached = programs->bytes;
+    RETURN_IF_ERROR(ShareContext(session->context));
     gpu::cl::InferenceEnvironmentOptions environment;
+    environment.context = session->context->context();
     environment.device = id_;
     environment.serialized_binary_cache = BytesOf(session->cached);
     RETURN_IF_ERROR(gpu::cl::NewInferenceEnvironment(
@@ -64,7 +70,23 @@ class ClDevice : public Device {
   }
 
  private:
+  // A context takes long to make and much memory, so live sessions share one.
+  absl::Status ShareContext(
+      std::shared_ptr<const gpu::cl::CLContext>& shared) const {
+    std::lock_guard lock(mutex_);
+    if ((shared = context_.lock())) return absl::OkStatus();
+    cl_platform_id platform;
+    RETURN_IF_ERROR(gpu::cl::GetDeviceInfo(id_, CL_DEVICE_PLATFORM, &platform));
+    auto made = std::make_shared<gpu::cl::CLContext>();
+    RETURN_IF_ERROR(
+        CreateCLContext(gpu::cl::CLDevice(id_, platform), made.get()));
+    context_ = shared = made;
+    return absl::OkStatus();
+  }
+
   const cl_device_id id_;
+  mutable std::mutex mutex_;
+  mutable std::weak_ptr<const gpu::cl::CLContext> context_;
 };
 
 }  // namespace

@@ -40,9 +40,11 @@ TfLiteStatus PrepareNode(TfLiteContext* context, TfLiteNode* node) {
   if (!KernelOf(node)) {
     return Fail(context, "The interpreter regrouped the GPU delegate's ops.");
   }
-  TfLiteIntArrayFree(node->temporaries);
-  node->temporaries =
-      tflite::BuildTfLiteArray(KernelOf(node)->Temporaries()).release();
+  if (!KernelOf(node)->Fits(*context)) {
+    return Fail(context,
+                "This runtime resized a tensor without applying the GPU "
+                "delegate again. Make a new interpreter for the new shape.");
+  }
   return kTfLiteOk;
 }
 
@@ -108,9 +110,14 @@ absl::Status Delegate::Apply(TfLiteContext* context, TfLiteDelegate* handle) {
     if (options_.strict) {
       return absl::FailedPreconditionError("strict=1, and " + declined);
     }
-    Warn(declined);
+    if (IsNews(declined)) Warn(declined);
   }
   return Install(*plan, context, handle);
+}
+
+bool Delegate::IsNews(const std::string& warning) {
+  std::lock_guard lock(mutex_);
+  return warnings_.insert(warning).second;
 }
 
 void Delegate::Remember(const TfLiteContext* context, std::string report) {

@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <mutex>
+#include <set>
 #include <string>
 
 #include "plugin/gpu_search.h"
@@ -23,11 +24,14 @@ class Delegate {
   std::string ReportJson();
 
  private:
+  // A loop's body comes back for every round, with the same warning.
+  bool IsNews(const std::string& warning);
   void Remember(const TfLiteContext* context, std::string report);
 
   const Options options_;
   GpuSearch devices_;
   std::mutex mutex_;
+  std::set<std::string> warnings_;
   std::deque<std::pair<const TfLiteContext*, std::string>> reports_;
 };
 

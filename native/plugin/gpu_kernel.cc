@@ -1,12 +1,10 @@
 #include "plugin/gpu_kernel.h"
 
 #include "absl/algorithm/container.h"
+#include "lowering/host_tensor.h"
+#include "lowering/translate.h"
 #include "plugin/kernel_cache.h"
-#include "tensorflow/lite/array.h"
 #include "tensorflow/lite/context_util.h"
-#include "tensorflow/lite/delegates/gpu/common/model_builder.h"
-#include "tensorflow/lite/delegates/gpu/common/model_builder_helper.h"
-#include "tensorflow/lite/delegates/gpu/common/quantization_util.h"
 
 namespace forge {
 
@@ -14,8 +12,6 @@ namespace forge {
 extern const char kBuildId[];
 
 namespace {
-
-namespace gpu = tflite::gpu;
 
 void AddTensors(const TfLiteContext& context, const TfLiteIntArray* indices,
                 CacheKey& key) {
@@ -54,9 +50,9 @@ CacheKey KeyOf(const ModelView& model, const Partition& partition,
   return key;
 }
 
-gpu::ObjectDef HostMemory(const TfLiteTensor& tensor) {
+gpu::ObjectDef HostFloats() {
   gpu::ObjectDef definition;
-  definition.data_type = gpu::ToDataType(tensor.type);
+  definition.data_type = gpu::DataType::FLOAT32;
   definition.data_layout = gpu::DataLayout::BHWC;
   definition.object_type = gpu::ObjectType::CPU_MEMORY;
   definition.user_provided = true;
@@ -68,10 +64,13 @@ gpu::ObjectDef HostMemory(const TfLiteTensor& tensor) {
 absl::StatusOr<std::unique_ptr<GpuKernel>> GpuKernel::Build(
     const ModelView& model, const Partition& partition, const Options& options,
     const Device& device, bool fp16) {
+  auto translated = Translate(model, partition, device.info().backend,
+                              options.allow_quantized);
+  if (!translated.ok()) return translated.status();
+  fp16 &= !translated->needs_fp32;
   std::unique_ptr<GpuKernel> kernel(new GpuKernel({&device, fp16}));
-  auto graph =
-      kernel->Translate(model.context(), partition, options.allow_quantized);
-  if (!graph.ok()) return graph.status();
+  kernel->inputs_ = PortsOf(translated->graph.inputs(), *model.context());
+  kernel->outputs_ = PortsOf(translated->graph.outputs(), *model.context());
 
   const auto inference = fp16 ? options.inference : InFp32(options.inference);
   const bool caching = !options.cache_dir.empty();
@@ -83,16 +82,17 @@ absl::StatusOr<std::unique_ptr<GpuKernel>> GpuKernel::Build(
   }
   const bool found = !programs.bytes.empty();
   auto session = device.Build(
-      std::move(*graph), inference,
-      [&](auto& builder) {
-        return kernel->Describe(*model.context(), builder);
-      },
+      std::move(translated->graph), inference,
+      [&](auto& builder) { return kernel->Describe(builder); },
       caching ? &programs : nullptr);
   if (!session.ok()) return session.status();
   kernel->session_ = std::move(*session);
 
+  // Some of a driver's limits show only when the work is dispatched.
+  const bool hit = found && !programs.changed;
+  if (!hit) RETURN_IF_ERROR(kernel->RunOnZeros());
+
   if (caching) {
-    const bool hit = found && !programs.changed;
     kernel->info_.cache = hit ? CacheUse::kHit : CacheUse::kMiss;
     if (!hit && !programs.bytes.empty()) {
       StoreKernels(options.cache_dir, key, programs.bytes);
@@ -101,77 +101,79 @@ absl::StatusOr<std::unique_ptr<GpuKernel>> GpuKernel::Build(
   return kernel;
 }
 
-absl::StatusOr<gpu::GraphFloat32> GpuKernel::Translate(
-    TfLiteContext* context, const Partition& partition, bool allow_quantized) {
-  const auto ops = tflite::BuildTfLiteArray(partition.ops);
-  const auto inputs = tflite::BuildTfLiteArray(partition.inputs);
-  const auto outputs = tflite::BuildTfLiteArray(partition.outputs);
-  const TfLiteDelegateParams params{nullptr, ops.get(), inputs.get(),
-                                    outputs.get()};
-  gpu::GraphFloat32 graph;
-  RETURN_IF_ERROR(gpu::BuildFinalModel(
-      context, &params, &graph, allow_quantized ? &stand_ins_ : nullptr));
-
-  for (const gpu::Value* value : graph.inputs()) {
-    if (value->tensor.ref < 0) {
-      return absl::InternalError(
-          "the GPU graph reads a value that nothing makes");
-    }
-    inputs_.push_back(value->tensor.ref);
+std::vector<GpuKernel::Port> GpuKernel::PortsOf(
+    const std::vector<gpu::Value*>& values, const TfLiteContext& context) {
+  std::vector<Port> ports;
+  for (int position = 0; position < static_cast<int>(values.size());
+       ++position) {
+    const auto& value = values[position]->tensor;
+    if (value.ref < 0) continue;  // A result that nothing reads.
+    const TfLiteTensor& tensor = context.tensors[value.ref];
+    const Dims dims = DimsOf(tensor);
+    const bool direct = tensor.type == kTfLiteFloat32;
+    ports.push_back({position, static_cast<int>(value.ref), dims,
+                     std::vector<float>(direct ? 0 : SizeOf(dims))});
   }
-  // The partition's outputs come first; any others are state or unused.
-  for (const gpu::Value* value : graph.outputs()) {
-    if (outputs_.size() == partition.outputs.size()) break;
-    outputs_.push_back(value->tensor.ref);
-  }
-  for (int output : partition.outputs) {
-    if (stand_ins_.contains(output)) output = stand_ins_[output];
-    if (!absl::c_linear_search(outputs_, output)) {
-      return absl::InternalError("the GPU graph lost one of its outputs");
-    }
-  }
-  return graph;
+  return ports;
 }
 
-absl::Status GpuKernel::Describe(const TfLiteContext& context,
-                                 gpu::InferenceBuilder& builder) const {
-  for (size_t i = 0; i < inputs_.size(); ++i) {
-    RETURN_IF_ERROR(
-        builder.SetInputObjectDef(i, HostMemory(context.tensors[inputs_[i]])));
+absl::Status GpuKernel::Describe(gpu::InferenceBuilder& builder) const {
+  for (const Port& port : inputs_) {
+    RETURN_IF_ERROR(builder.SetInputObjectDef(port.position, HostFloats()));
   }
-  for (size_t i = 0; i < outputs_.size(); ++i) {
-    RETURN_IF_ERROR(builder.SetOutputObjectDef(
-        i, HostMemory(context.tensors[outputs_[i]])));
+  // OpenGL ES wants memory for every output, even one that nothing reads.
+  auto outputs = builder.outputs();
+  for (auto& output : outputs) output.object_def.user_provided = false;
+  for (const Port& port : outputs_)
+    outputs[port.position].object_def = HostFloats();
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    RETURN_IF_ERROR(builder.SetOutputObjectDef(i, outputs[i].object_def));
   }
   return absl::OkStatus();
 }
 
-std::vector<int> GpuKernel::Temporaries() const {
-  std::vector<int> temporaries;
-  for (const auto* indices : {&inputs_, &outputs_}) {
-    for (const int index : *indices) {
-      if (stand_ins_.contains(index)) temporaries.push_back(index);
+absl::Status GpuKernel::Run(absl::FunctionRef<float*(Port&)> memory) {
+  const auto object = [&](Port& port) {
+    return gpu::MakeCpuMemory(absl::MakeSpan(memory(port), SizeOf(port.dims)));
+  };
+  return session_->Use([&](gpu::InferenceRunner& runner) {
+    for (Port& port : inputs_) {
+      RETURN_IF_ERROR(runner.SetInputObject(port.position, object(port)));
     }
-  }
-  return temporaries;
+    for (Port& port : outputs_) {
+      RETURN_IF_ERROR(runner.SetOutputObject(port.position, object(port)));
+    }
+    return runner.Run();
+  });
+}
+
+absl::Status GpuKernel::RunOnZeros() {
+  std::vector<std::vector<float>> scratch;
+  return Run([&](Port& port) {
+    return scratch.emplace_back(SizeOf(port.dims)).data();
+  });
+}
+
+bool GpuKernel::Fits(const TfLiteContext& context) const {
+  return absl::c_all_of(inputs_, [&](const Port& port) {
+    return DimsOf(context.tensors[port.tensor]) == port.dims;
+  });
 }
 
 absl::Status GpuKernel::Invoke(TfLiteContext* context) {
-  const auto memory = [context](int index) {
-    const TfLiteTensor& tensor = context->tensors[index];
-    return gpu::MakeCpuMemory(absl::MakeSpan(tensor.data.raw, tensor.bytes));
-  };
-  RETURN_IF_ERROR(gpu::DequantizeInputs(context, inputs_, stand_ins_));
-  RETURN_IF_ERROR(session_->Use([&](gpu::InferenceRunner& runner) {
-    for (size_t i = 0; i < inputs_.size(); ++i) {
-      RETURN_IF_ERROR(runner.SetInputObject(i, memory(inputs_[i])));
-    }
-    for (size_t i = 0; i < outputs_.size(); ++i) {
-      RETURN_IF_ERROR(runner.SetOutputObject(i, memory(outputs_[i])));
-    }
-    return runner.Run();
+  for (Port& port : inputs_) {
+    if (port.floats.empty()) continue;
+    ReadFloats(context->tensors[port.tensor], port.floats);
+  }
+  RETURN_IF_ERROR(Run([context](Port& port) {
+    return port.floats.empty() ? context->tensors[port.tensor].data.f
+                               : port.floats.data();
   }));
-  return gpu::QuantizeOutputs(context, outputs_, stand_ins_);
+  for (const Port& port : outputs_) {
+    if (port.floats.empty()) continue;
+    WriteFloats(port.floats, context->tensors[port.tensor]);
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace forge

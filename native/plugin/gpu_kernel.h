@@ -4,7 +4,6 @@
 #include <memory>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "plugin/device.h"
 #include "plugin/model_view.h"
 #include "plugin/options.h"
@@ -22,30 +21,39 @@ struct KernelInfo {
 // Refers to neither the delegate nor its options, so may outlive them.
 class GpuKernel {
  public:
+  // Uses fp32 in spite of `fp16` if an op of the partition needs it.
   static absl::StatusOr<std::unique_ptr<GpuKernel>> Build(
       const ModelView& model, const Partition& partition,
       const Options& options, const Device& device, bool fp16);
 
   const KernelInfo& info() const { return info_; }
 
-  // The float stand-ins for quantized tensors, which need memory while we run.
-  std::vector<int> Temporaries() const;
-
+  // Whether the tensors still have the shapes that it was built for.
+  bool Fits(const TfLiteContext& context) const;
   absl::Status Invoke(TfLiteContext* context);
 
  private:
+  // One input or output of the GPU graph.
+  struct Port {
+    // Its place among the graph's inputs or outputs.
+    int position;
+    int tensor;
+    std::vector<int> dims;
+    // The tensor as floats, if it is of another type.
+    std::vector<float> floats;
+  };
+
   explicit GpuKernel(KernelInfo info) : info_(info) {}
-  absl::StatusOr<tflite::gpu::GraphFloat32> Translate(
-      TfLiteContext* context, const Partition& partition, bool allow_quantized);
-  absl::Status Describe(const TfLiteContext& context,
-                        tflite::gpu::InferenceBuilder& builder) const;
+  static std::vector<Port> PortsOf(
+      const std::vector<tflite::gpu::Value*>& values,
+      const TfLiteContext& context);
+  absl::Status Describe(tflite::gpu::InferenceBuilder& builder) const;
+  absl::Status Run(absl::FunctionRef<float*(Port&)> memory);
+  absl::Status RunOnZeros();
 
   KernelInfo info_;
-  // Tensor indices, in the order of the GPU graph's inputs and outputs.
-  std::vector<int64_t> inputs_;
-  std::vector<int64_t> outputs_;
-  // Quantized tensor to float stand-in, and back.
-  absl::flat_hash_map<int, int> stand_ins_;
+  std::vector<Port> inputs_;
+  std::vector<Port> outputs_;
   std::unique_ptr<Session> session_;
 };
 

@@ -12,10 +12,9 @@ std::vector<int> ToVector(const TfLiteIntArray* array) {
   return {array->data, array->data + array->size};
 }
 
-bool DecodesWeights(const TfLiteContext& context, const Op& op) {
-  if (op.registration->builtin_code != kTfLiteBuiltinDequantize) return false;
-  const TfLiteTensor& input = context.tensors[op.node->inputs->data[0]];
-  return input.type == kTfLiteFloat16 && input.allocation_type == kTfLiteMmapRo;
+bool IsDecoder(const Op& op) {
+  const int code = op.registration->builtin_code;
+  return code == kTfLiteBuiltinDequantize || code == kTfLiteBuiltinDensify;
 }
 
 }  // namespace
@@ -27,10 +26,15 @@ ModelView::ModelView(TfLiteContext* context) : context_(context) {
   for (const int index : ToVector(plan)) {
     const Op op = At(index);
     TfLiteIntArray& inputs = *op.node->inputs;
-    if (DecodesWeights(*context, op)) {
-      weights_behind[op.node->outputs->data[0]] = inputs.data[0];
-      weight_decoders_.push_back(index);
-      continue;
+    if (IsDecoder(op)) {
+      const auto earlier = weights_behind.find(inputs.data[0]);
+      const int source =
+          earlier == weights_behind.end() ? inputs.data[0] : earlier->second;
+      if (context->tensors[source].allocation_type == kTfLiteMmapRo) {
+        weights_behind[op.node->outputs->data[0]] = source;
+        weight_decoders_.push_back(index);
+        continue;
+      }
     }
     ops_.push_back(index);
     for (int& input : absl::MakeSpan(inputs.data, inputs.size)) {

@@ -24,8 +24,8 @@ struct Op {
 
 class ModelView {
  public:
-  // Points each reader of dequantized fp16 weights at the weights themselves,
-  // which the GPU reads directly. The destructor undoes that.
+  // Points each reader of decoded weights at the stored ones, which the GPU
+  // delegate decodes itself. The destructor undoes that.
   explicit ModelView(TfLiteContext* context);
   ~ModelView();
   ModelView(const ModelView&) = delete;
@@ -34,7 +34,7 @@ class ModelView {
 
   // In execution order, without weight_decoders().
   const std::vector<int>& ops() const { return ops_; }
-  // The DEQUANTIZE ops of constant fp16 weights.
+  // The DEQUANTIZE and DENSIFY ops of constants.
   const std::vector<int>& weight_decoders() const { return weight_decoders_; }
 
   Op At(int index) const;

@@ -2,9 +2,10 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
+#include "lowering/host_tensor.h"
+#include "lowering/translate.h"
 #include "plugin/no_throw.h"
 #include "tensorflow/lite/context_util.h"
-#include "tensorflow/lite/delegates/gpu/common/model_builder.h"
 #include "tensorflow/lite/schema/schema_generated.h"
 
 namespace forge {
@@ -61,13 +62,24 @@ bool AnyDynamic(const TfLiteContext& context, const TfLiteIntArray* tensors) {
   });
 }
 
+// A WHILE or IF that resizes a graph in mid-run applies the delegate again, to
+// inputs that as yet have no bytes. Building as often would be far too slow.
+bool IsResizedEachRound(const TfLiteContext& context) {
+  return absl::c_any_of(absl::MakeSpan(context.tensors, context.tensors_size),
+                        [](const TfLiteTensor& tensor) {
+                          return tensor.allocation_type == kTfLiteCustom &&
+                                 tensor.bytes == 0 && tensor.dims &&
+                                 SizeOf(DimsOf(tensor)) > 0;
+                        });
+}
+
 }  // namespace
 
 Declined DeclineUnsupported(const ModelView& model, bool allow_quantized) {
   TfLiteContext& context = *model.context();
   Declined declined;
   // The interpreter works out no shape beyond the first dynamic tensor.
-  bool shapes_known = true;
+  bool shapes_known = !IsResizedEachRound(context);
   for (const int index : model.ops()) {
     const Op op = model.At(index);
     shapes_known = shapes_known && !AnyDynamic(context, op.node->outputs);
@@ -77,8 +89,7 @@ Declined DeclineUnsupported(const ModelView& model, bool allow_quantized) {
             "its shapes are known only while the model runs");
       }
       RETURN_IF_ERROR(CheckKnown(context, op));
-      return tflite::gpu::CheckNodeIsSupported(
-          &context, op.node, op.registration, allow_quantized);
+      return CheckTranslatable(model, index, allow_quantized);
     });
     if (!status.ok()) declined[index] = status.message();
   }

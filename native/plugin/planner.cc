@@ -61,9 +61,14 @@ class Planner {
     for (const int op : model_.ops()) {
       if (!plan_.declined.count(op)) ops.push_back(op);
     }
-    // With no op on the CPU, nothing needs the decoded weights.
+    // With no op on the CPU, only an output can need the decoded weights.
     if (plan_.declined.empty() && !ops.empty()) {
-      absl::c_copy(model_.weight_decoders(), std::back_inserter(ops));
+      std::vector<int> all = ops;
+      absl::c_copy(model_.weight_decoders(), std::back_inserter(all));
+      const auto whole = model_.Group(all);
+      if (whole.ok() && whole->size() == 1 && !GivesWeights(whole->front())) {
+        return whole;
+      }
     }
     auto partitions = model_.Group(ops);
     while (partitions.ok() &&
@@ -79,6 +84,13 @@ class Planner {
       partitions = model_.Group(ops);
     }
     return partitions;
+  }
+
+  bool GivesWeights(const Partition& partition) const {
+    return absl::c_any_of(model_.weight_decoders(), [&](int op) {
+      const int decoded = model_.At(op).node->outputs->data[0];
+      return absl::c_linear_search(partition.outputs, decoded);
+    });
   }
 
   // Builds `partition`, or else declines the ops that stand in the way.

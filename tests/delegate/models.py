@@ -34,12 +34,12 @@ def split_by_cpu_op():
     return layers.graph.finish(layers.conv(layers.graph.op("CEIL", [x]), 4))
 
 
-def conv_then_transpose(fp16_weights=False):
-    """Upstream's support check accepts TRANSPOSE, for which OpenGL ES has no shader."""
+def conv_then_tile(fp16_weights=False):
+    """Its output is taller than OpenGL ES can dispatch, which only the driver can tell."""
     layers = Layers(fp16_weights=fp16_weights)
-    x = layers.conv(layers.graph.input((1, 2, 3, 4)), 8)
-    order = layers.graph.constant([0, 3, 1, 2], np.int32)
-    return layers.graph.finish(layers.graph.op("TRANSPOSE", [x, order], (1, 8, 2, 3)))
+    x = layers.conv(layers.graph.input((1, 2, 1, 4)), 4)
+    times = layers.graph.constant([1, 300_000, 1, 1], np.int32)
+    return layers.graph.finish(layers.graph.op("TILE", [x, times], (1, 600_000, 1, 4)))
 
 
 def int8_sum():

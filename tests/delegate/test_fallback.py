@@ -109,11 +109,12 @@ def test_after_every_gpu_comes_the_cpu(board, simulate, fp16_weights):
     assert "tflite-gpu: 4 of 4 ops stay on the CPU" in result.output
 
 
+@mesa
 @pytest.mark.parametrize("fp16_weights", [False, True])
 def test_only_the_op_that_cannot_be_built_leaves_the_gpu(board, fp16_weights):
-    report = board.run(prove, model=models.conv_then_transpose(fp16_weights), backend="gl")
+    report = board.run(prove, model=models.conv_then_tile(fp16_weights), backend="gl")
     assert report["gpu_ops"] == 1
-    assert [op["op"] for op in report["declined"]] == ["TRANSPOSE"]
+    assert [op["op"] for op in report["declined"]] == ["TILE"]
 
 
 @mesa

@@ -157,6 +157,7 @@ def test_names_the_cure_for_a_node_without_permission(board):
     assert "sudo usermod -aG video $USER" in message
 
 
+@mesa  # Some drivers, such as PoCL, set variables of their own.
 def test_leaves_the_environment_alone(board, backend):
     def scenario(h, model, backend):
         import ctypes
@@ -169,6 +170,6 @@ def test_leaves_the_environment_alone(board, backend):
         before = variables()
         h.prove(model, backend=backend)
         assert b"DISPLAY=:77" in before
-        assert variables() == before
+        assert variables() == before, set(variables()) ^ set(before)
 
     board.env(DISPLAY=":77").run(scenario, model=models.one_conv(), backend=backend)

@@ -1,0 +1,24 @@
+// Translates ops of a model into a graph for upstream's back ends.
+#pragma once
+
+#include "lowering/program.h"
+#include "plugin/model_view.h"
+
+namespace forge {
+
+struct Translated {
+  // All of its values are floats. Inputs and outputs name their tensor in
+  // `ref`.
+  gpu::GraphFloat32 graph;
+  bool needs_fp32;
+};
+
+absl::StatusOr<Translated> Translate(const ModelView& model,
+                                     const Partition& partition,
+                                     Backend backend, bool allow_quantized);
+
+// Runs the same code as Translate on one op, so the two cannot disagree.
+absl::Status CheckTranslatable(const ModelView& model, int op,
+                               bool allow_quantized);
+
+}  // namespace forge
