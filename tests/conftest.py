@@ -8,6 +8,14 @@ def pytest_addoption(parser):
         help="run dist/x86_64 on this machine's own GPU, not in a container on Mesa",
     )
     parser.addoption(
+        "--seeds",
+        metavar="FIRST:END",
+        help="the models that test_generated.py makes for each back end, in place of its sample",
+    )
+    parser.addoption(
+        "--verdicts", metavar="FOLDER", help="where test_generated.py saves what it saw"
+    )
+    parser.addoption(
         "--asan", action="store_true", help="run the plugin that the recipe 'asan' builds"
     )
 

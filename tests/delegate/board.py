@@ -9,6 +9,7 @@ import inspect
 import itertools
 import json
 import os
+import shutil
 import subprocess
 import textwrap
 from dataclasses import dataclass, field, replace
@@ -81,6 +82,9 @@ class OnThisMachine:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
         return str(path)
+
+    def upload(self, folder, name):
+        return str(shutil.copytree(folder, Path(self.root, name), dirs_exist_ok=True))
 
     def launch(self, command):
         return command

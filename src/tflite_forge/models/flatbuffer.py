@@ -11,10 +11,12 @@ import numpy as np
 import tflite
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from tflite_forge.models.graph import Graph, Op, OptionValue, Tensor
+from tflite_forge.models.graph import Custom, Graph, Op, Options, Tensor
 
 # Op codes from here up do not fit the schema's original one-byte field.
 FIRST_LONG_CODE = 127
+# By NumPy's kind of type. A tensor of objects stands for a handle to a variable.
+ODD_TYPES = {"S": "STRING", "O": "RESOURCE"}
 
 
 def _bytes_of(data: NDArray[np.generic]) -> bytes:
@@ -30,9 +32,9 @@ class _Writer:
     def __init__(self) -> None:
         self.out = flatbuffers.Builder()
         self.buffers = [self.table("Buffer")]
-        self.codes: list[tuple[int, int]] = []
+        self.codes: list[tuple[int, int, str]] = []
 
-    def table(self, kind: str, **fields: OptionValue | None) -> int:
+    def table(self, kind: str, **fields: float | None) -> int:
         getattr(tflite, f"{kind}Start")(self.out)
         for name, value in fields.items():
             if value is not None:
@@ -59,12 +61,14 @@ class _Writer:
             self.buffers.append(self.table("Buffer", Data=self.out.CreateByteVector(content)))
             buffer = len(self.buffers) - 1
         if tensor.quantization:
+            scales = np.atleast_1d(tensor.quantization.scale)
             quantization = self.table(
                 "QuantizationParameters",
-                Scale=self.numbers([tensor.quantization.scale], np.float32),
-                ZeroPoint=self.numbers([tensor.quantization.zero_point], np.int64),
+                Scale=self.numbers(scales, np.float32),
+                ZeroPoint=self.numbers([tensor.quantization.zero_point] * len(scales), np.int64),
+                QuantizedDimension=tensor.quantization.axis,
             )
-        type_name = "STRING" if tensor.dtype.kind == "S" else tensor.dtype.name.upper()
+        type_name = ODD_TYPES.get(tensor.dtype.kind, tensor.dtype.name.upper())
         return self.table(
             "Tensor",
             Shape=self.numbers(tensor.shape),
@@ -72,20 +76,32 @@ class _Writer:
             Buffer=buffer,
             Name=self.out.CreateString(tensor.name),
             Quantization=quantization,
+            IsVariable=tensor.variable,
         )
 
+    def options(self, options: Options) -> int:
+        fields = {
+            name: self.numbers(value) if isinstance(value, Sequence) else value
+            for name, value in options.fields.items()
+        }
+        return self.table(options.table, **fields)
+
     def op(self, op: Op) -> int:
-        number = op.code if isinstance(op.code, int) else getattr(tflite.BuiltinOperator, op.code)
-        if (number, op.version) not in self.codes:
-            self.codes.append((number, op.version))
+        custom = op.code if isinstance(op.code, Custom) else None
+        name = "CUSTOM" if isinstance(op.code, Custom) else op.code
+        number = name if isinstance(name, int) else getattr(tflite.BuiltinOperator, name)
+        code = (number, op.version, custom.name if custom else "")
+        if code not in self.codes:
+            self.codes.append(code)
         options = op.options
         return self.table(
             "Operator",
-            OpcodeIndex=self.codes.index((number, op.version)),
+            OpcodeIndex=self.codes.index(code),
             Inputs=self.indices(op.inputs),
             Outputs=self.indices(op.outputs),
             BuiltinOptionsType=getattr(tflite.BuiltinOptions, options.table) if options else None,
-            BuiltinOptions=self.table(options.table, **options.fields) if options else None,
+            BuiltinOptions=self.options(options) if options else None,
+            CustomOptions=self.out.CreateByteVector(custom.options) if custom else None,
         )
 
     def graph(self, graph: Graph) -> int:
@@ -114,10 +130,13 @@ class _Writer:
             SubgraphIndex=index,
         )
 
-    def code(self, number: int, version: int) -> int:
-        short = min(number, FIRST_LONG_CODE)
+    def code(self, number: int, version: int, custom_name: str) -> int:
         return self.table(
-            "OperatorCode", DeprecatedBuiltinCode=short, BuiltinCode=number, Version=version
+            "OperatorCode",
+            DeprecatedBuiltinCode=min(number, FIRST_LONG_CODE),
+            BuiltinCode=number,
+            Version=version,
+            CustomCode=self.out.CreateString(custom_name) if custom_name else None,
         )
 
 

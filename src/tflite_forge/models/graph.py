@@ -9,13 +9,16 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Shape = tuple[int, ...]
-OptionValue = int | float | bool
+OptionValue = int | float | bool | Sequence[int]
 
 
 @dataclass(frozen=True)
 class Quantization:
-    scale: float
+    """Several scales are one for each position along `axis`."""
+
+    scale: float | Sequence[float]
     zero_point: int = 0
+    axis: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +29,8 @@ class Tensor:
     dtype: np.dtype[np.generic]
     data: NDArray[np.generic] | None = None
     quantization: Quantization | None = None
+    # Keeps its value from one run to the next, as an LSTM's state does.
+    variable: bool = False
 
 
 @dataclass(frozen=True)
@@ -37,10 +42,18 @@ class Options:
 
 
 @dataclass(frozen=True)
-class Op:
-    """`code` is a builtin's name, such as CONV_2D, or a bare op code."""
+class Custom:
+    """An op that is not built in, with its options in whatever form its kernel reads."""
 
-    code: str | int
+    name: str
+    options: bytes = b""
+
+
+@dataclass(frozen=True)
+class Op:
+    """`code` is a builtin's name, such as CONV_2D, a bare op code, or a custom op."""
+
+    code: str | int | Custom
     inputs: Sequence[Tensor | None]
     outputs: Sequence[Tensor]
     options: Options | None = None
@@ -64,9 +77,11 @@ class Graph:
         name: str = "",
         quantization: Quantization | None = None,
         data: NDArray[np.generic] | None = None,
+        variable: bool = False,
     ) -> Tensor:
         index = len(self.tensors)
-        made = Tensor(index, name or f"t{index}", tuple(shape), np.dtype(dtype), data, quantization)
+        name = name or f"t{index}"
+        made = Tensor(index, name, tuple(shape), np.dtype(dtype), data, quantization, variable)
         self.tensors.append(made)
         return made
 
@@ -91,7 +106,7 @@ class Graph:
 
     def op(
         self,
-        code: str | int,
+        code: str | int | Custom,
         inputs: Sequence[Tensor | None],
         shape: Sequence[int] | None = None,
         options: Options | None = None,

@@ -1,0 +1,1 @@
+"""Makes and judges models on the system under test: python -m kit.runner JOB.json."""
