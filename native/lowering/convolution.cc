@@ -160,6 +160,10 @@ void LowerTransposed(OpContext& op, const Operand& x, int bias_input,
       WindowOf(dims, x.dims, HW(weights.dims[1], weights.dims[2]),
                HW(options.stride_height, options.stride_width));
   const Bias bias(op, bias_input, dims[3]);
+  // In a runtime that predates version 4, the options end before this field.
+  Require(
+      options.activation == kTfLiteActNone || op.op.registration->version >= 4,
+      "its version is too old for a fused activation");
   // The CPU derives its padding from the output's size alone. It is the same as
   // ours only if a convolution of the output would give the input's size.
   for (const auto& [k, axis] :

@@ -86,7 +86,8 @@ class Sketch:
             raise Unusable("the CPU aborts")
         scratch = Graph()
         unsized = [scratch.tensor((), dtype) for _ in range(count)]
-        op = Op(code, inputs, unsized, options_of(code, fields))
+        version = 4 if code == "TRANSPOSE_CONV" and fields.get("FusedActivationFunction") else 1
+        op = Op(code, inputs, unsized, options_of(code, fields), version)
         try:
             interpreter, fed = _alone(op)
 
