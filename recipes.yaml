@@ -25,6 +25,7 @@ inputs:
     from: debian-source
     file: tensorflow_2.14.1+dfsg.orig.tar.xz
     sha256: 9dfff0627def4e999f66a80d0fb57fd0651d12d525dcd67d6c24f1e9bca72b93
+    spdx: Apache-2.0
     suites: [sid, forky]
     strip: 1
     keep:
@@ -40,6 +41,7 @@ inputs:
     from: debian-source
     file: abseil_20220623.1.orig.tar.gz
     sha256: abfe2897f3a30edaa74bc34365afe3c2a3cd012091a97dc7e008f7016adcd5fe
+    spdx: Apache-2.0
     suites: [bookworm]
     strip: 1
     licenses: [LICENSE]
@@ -47,6 +49,7 @@ inputs:
     from: debian-source
     file: cpuinfo_0.0~git20250905.877328f.orig.tar.xz
     sha256: 557ca404a3836b9f335a3a06b65ff9fe9dbaaefab7fb5c0185f53d9f33615a10
+    spdx: BSD-2-Clause
     suites: [sid, forky]
     strip: 1
     licenses: [LICENSE]
@@ -54,6 +57,7 @@ inputs:
     from: debian-source
     file: eigen3_3.4.0.orig.tar.bz2
     sha256: b4c198460eba6f28d34894e3a5710998818515104d6e74e5cc331ce31e46e626
+    spdx: MPL-2.0 AND BSD-3-Clause AND Apache-2.0
     suites: [bookworm]
     strip: 1
     licenses: [COPYING.MPL2, COPYING.BSD, COPYING.APACHE]
@@ -61,6 +65,7 @@ inputs:
     from: debian-source
     file: farmhash_0~git20190513.0d859a8.orig.tar.xz
     sha256: e2fc97337d22a598d1b35697c20a9a9c638abccff2793e2cab12d01eec5bc496
+    spdx: MIT
     suites: [bookworm]
     strip: 1
     licenses: [COPYING]
@@ -68,6 +73,7 @@ inputs:
     from: debian-source
     file: oourafft_1.0.orig.tar.gz
     sha256: 5f4dabc2ae21e1f537425d58a49cdca1c49ea11db0d6271e2a4b27e9697548eb
+    spdx: LicenseRef-Ooura
     suites: [sid, forky]
     strip: 1
     licenses: [readme2d.txt]
@@ -75,6 +81,7 @@ inputs:
     from: debian-source
     file: flatbuffers_23.5.26+dfsg.orig.tar.xz
     sha256: 0d309fd2c47bbbebd450e68d1419c336d53d1b8f5ce47e1f1f7f28f452fc6f3b
+    spdx: Apache-2.0
     suites: [trixie]
     strip: 1
     licenses: [LICENSE]
@@ -82,6 +89,7 @@ inputs:
     from: debian-source
     file: fp16_0.0~git20200514.4dfe081.orig.tar.xz
     sha256: 7d7782b37b74136e0e12593a2a93ccbe7db831f4374cc408e44623d9b708b54e
+    spdx: MIT
     suites: [bookworm]
     strip: 1
     licenses: [LICENSE]
@@ -89,6 +97,7 @@ inputs:
     from: debian-source
     file: fxdiv_0.0~git20200417.b408327.orig.tar.xz
     sha256: 7953482badaf4cb34026c3487c257b8e4ab2df061c019bd6fabbbc12ad52c44b
+    spdx: MIT
     suites: [bookworm]
     strip: 1
     licenses: [LICENSE]
@@ -96,6 +105,7 @@ inputs:
     from: debian-source
     file: gemmlowp_0.0~git20211220.e844ffd.orig.tar.xz
     sha256: b43ad962deaa41ba6727888a48ecf4dad181a70fcdd82505d9dbdcc8388a98e7
+    spdx: Apache-2.0
     suites: [bookworm]
     strip: 1
     licenses: [LICENSE]
@@ -103,6 +113,7 @@ inputs:
     from: debian-source
     file: neon-2-sse_0.0.0~git20220912.a15b489.orig.tar.xz
     sha256: 3cfdcb2c40793a3194f9497062f64575e99783dfe15c23451c248946145695ee
+    spdx: BSD-3-Clause
     suites: [bookworm]
     strip: 1
     licenses: [LICENSE]
@@ -110,6 +121,7 @@ inputs:
     from: debian-source
     file: pthreadpool_0.0~git20240616.560c60d.orig.tar.xz
     sha256: 4cc3cbd933b28131d2a34edc54f76af9fb41bc490af5eae1a5bd3cd07ea90708
+    spdx: BSD-2-Clause
     suites: [trixie]
     strip: 1
     licenses: [LICENSE]
@@ -117,6 +129,7 @@ inputs:
     from: debian-source
     file: xnnpack_0.0~git20241108.4ea82e5.orig.tar.xz
     sha256: 90bde2caef0f880f627bab0dc805a86c4b8070cd98e3243db3046ab3f3be1a99
+    spdx: BSD-3-Clause
     suites: [trixie]
     licenses: [LICENSE]
 
@@ -160,6 +173,7 @@ inputs:
     from: debian-package
     file: libruy-dev_0.0.0~git20230215.21a85fe-2_arm64.deb
     sha256: d66edb92b182fbba4adc29d108c0a3d4c27849459b46d444d330b2b5b4d4170b
+    spdx: Apache-2.0
     suites: [trixie]
     arch: aarch64
     into: ruy
@@ -186,6 +200,7 @@ inputs:
     from: conda
     file: libgcc-devel_linux-aarch64-14.3.0-h25ba3ff_118.conda
     sha256: 058fab0156cb13897f7e4a2fc9d63c922d3de09b6429390365f91b62f1dddb0e
+    spdx: GPL-3.0-or-later WITH GCC-exception-3.1
     subdir: noarch
     arch: aarch64
     into: toolchain
@@ -194,6 +209,7 @@ inputs:
     from: conda
     file: libstdcxx-devel_linux-aarch64-14.3.0-h57c8d61_118.conda
     sha256: 609585a02b05a2b0f2cabb18849328455cbce576f2e3eb8108f3ef7f4cb165a6
+    spdx: GPL-3.0-or-later WITH GCC-exception-3.1
     subdir: noarch
     arch: aarch64
     into: toolchain
@@ -242,6 +258,7 @@ inputs:
     from: debian-package
     file: libruy-dev_0.0.0~git20230215.21a85fe-2_amd64.deb
     sha256: 8ae5a08f2ae32d497dbd3dce143505da62e1d4ea667e9358cf7ddfd95868c6b8
+    spdx: Apache-2.0
     suites: [trixie]
     arch: x86_64
     into: ruy
@@ -268,6 +285,7 @@ inputs:
     from: conda
     file: libgcc-devel_linux-64-14.3.0-hf649bbc_120.conda
     sha256: 9e2a3e7de26fc149707f9ff3988dc3e6a0b9534aea1bedcaa6ec9ba93dfdd013
+    spdx: GPL-3.0-or-later WITH GCC-exception-3.1
     subdir: noarch
     arch: x86_64
     into: toolchain
@@ -276,6 +294,7 @@ inputs:
     from: conda
     file: libstdcxx-devel_linux-64-14.3.0-h9f08a49_120.conda
     sha256: 5b7fd889a648c71d71a7cdda09107c0f189aa306f77c33cd66678a56cb225e53
+    spdx: GPL-3.0-or-later WITH GCC-exception-3.1
     subdir: noarch
     arch: x86_64
     into: toolchain

@@ -1,4 +1,4 @@
-# Builds and installs the native artifacts. See toolchain.cmake for FORGE_ARCH and FORGE_INPUTS.
+# Builds and installs the native artifacts. toolchain.cmake has more FORGE_ variables.
 cmake_minimum_required(VERSION 3.25)
 project(tflite-forge C CXX ASM)
 
@@ -7,6 +7,11 @@ set(FORGE_BUILD_ID "" CACHE STRING "Names this build in the kernel cache's keys"
 set(FORGE_GENERATED "" CACHE PATH "The folder that holds profiles.inc")
 set(FORGE_SANITIZER "" CACHE STRING "A value for -fsanitize=, applied to the delegate")
 cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH FORGE_NATIVE)
+
+# After Release's own -O3, so that a target's -O wins.
+foreach(language C CXX)
+  string(APPEND CMAKE_${language}_FLAGS_RELEASE " ${FORGE_FLAGS}")
+endforeach()
 
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)

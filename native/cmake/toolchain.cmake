@@ -1,6 +1,7 @@
 # Clang and LLD against conda-forge's glibc 2.17 sysroot and static libstdc++.
 # FORGE_ARCH is aarch64 or x86_64; FORGE_INPUTS holds one folder for each pinned input.
-list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES FORGE_ARCH FORGE_INPUTS)
+# FORGE_FLAGS are a target's own compiler flags.
+list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES FORGE_ARCH FORGE_INPUTS FORGE_FLAGS)
 
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR ${FORGE_ARCH})
@@ -14,7 +15,10 @@ set(CMAKE_CXX_COMPILER clang++)
 set(CMAKE_ASM_COMPILER clang)
 
 # A file's own -march comes later on the command line, so XNNPACK's run-time choices still build.
-if(FORGE_ARCH STREQUAL "aarch64")
+if(FORGE_FLAGS MATCHES "(^| )-mcpu=")
+  # Any -march would take back the features of the target's -mcpu.
+  set(floor "")
+elseif(FORGE_ARCH STREQUAL "aarch64")
   set(floor -march=armv8-a)
 else()
   set(floor -march=x86-64)

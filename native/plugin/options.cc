@@ -205,8 +205,13 @@ absl::StatusOr<Options> ParseOptions(const TfLiteGpuDelegateOptionsV2& base,
       {"serialization_dir", Text(serialization_dir)},
       {"model_token", Text(model_token)},
   };
+  bool names_loss = base.is_precision_loss_allowed != 0;
   for (const auto& [key, value] : pairs) {
     RETURN_IF_ERROR(Apply(setters, key, value));
+    names_loss |= key == "is_precision_loss_allowed";
+  }
+  if (options.profile->fp16 && !precision && !names_loss) {
+    precision = Precision::kFp16;
   }
 
   RETURN_IF_ERROR(ResolvePrecision(upstream, precision, options));

@@ -4,10 +4,19 @@
 #include "plugin/system.h"
 
 namespace forge {
+namespace {
+
+// A driver's folder links to each device that it runs, which links back.
+bool HasDevice(const std::string& driver) {
+  return !SystemPaths("/sys/bus/platform/drivers/" + driver + "/*/driver")
+              .empty();
+}
+
+}  // namespace
 
 const std::vector<Profile>& AllProfiles() {
   static const auto* profiles = new std::vector<Profile>{
-      {"generic", {}, {Backend::kCl, Backend::kGl}, {}, {}},
+      {"generic", {}, {}, {Backend::kCl, Backend::kGl}, {}, {}},
 #include "profiles.inc"
   };
   return *profiles;
@@ -18,6 +27,9 @@ const Profile& DetectProfile() {
     for (const Profile& profile : AllProfiles()) {
       if (absl::c_linear_search(profile.device_tree, name)) return profile;
     }
+  }
+  for (const Profile& profile : AllProfiles()) {
+    if (absl::c_any_of(profile.kernel_drivers, HasDevice)) return profile;
   }
   return AllProfiles().front();
 }

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import gzip
 import io
 import lzma
 import posixpath
 import tarfile
 import tempfile
 import zipfile
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
@@ -23,6 +25,18 @@ from tflite_forge.errors import InputError
 EPOCH = 1_700_000_000
 # Who runs in containers, and owns what is streamed in.
 UID = 1000
+
+# tarfile raises KeyError for a hard link to a file that the archive lacks.
+_DAMAGED = (
+    ArError,
+    EOFError,
+    KeyError,
+    gzip.BadGzipFile,
+    lzma.LZMAError,
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 
 
 @dataclass(frozen=True)
@@ -77,7 +91,7 @@ def read_archive(path: Path, file_name: str) -> Iterator[Entry]:
         else:
             with tarfile.open(path) as tar:
                 yield from read_tar(tar)
-    except (tarfile.TarError, zipfile.BadZipFile, ArError, EOFError, lzma.LZMAError) as error:
+    except _DAMAGED as error:
         raise InputError(f"{file_name} cannot be unpacked: {error}") from None
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import hashlib
 import json
 import os
@@ -15,6 +16,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from tflite_forge import console
+from tflite_forge.errors import ForgeError
 
 
 def digest(*inputs: object) -> str:
@@ -69,9 +71,25 @@ class Cache:
         finally:
             lock.release()
 
+    @contextmanager
+    def in_use(self, alone: bool = False) -> Iterator[None]:
+        """Any number of builds may use the cache, or else one `clean`."""
+        (self.root / "locks").mkdir(parents=True, exist_ok=True)
+        with (self.root / "locks/in-use").open("a+") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB if alone else fcntl.LOCK_SH)
+            except BlockingIOError:
+                raise ForgeError(
+                    f"A build is using {self.root}.", "Run this again when it has ended."
+                ) from None
+            yield
+
     def activity(self, title: str, key: str = "") -> AbstractContextManager[console.Activity]:
         name = re.sub(r"\W+", "-", f"{title.lower()} {key[:8]}").strip("-")
         return console.activity(title, self.root / "logs" / f"{name}.log")
+
+    def holds(self, kind: str, key: str) -> bool:
+        return (self.root / kind / key).is_dir()
 
     def stage(self, kind: str, key: str, title: str, make: Callable[[Path], None]) -> Path:
         """The folder for `key`, which `make` fills unless an earlier run has."""

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from tflite_forge import archives, images, project, sources
+from tflite_forge import archives, images, project, sharing, sources
 from tflite_forge.builders import builder_named
 from tflite_forge.builders.interface import OUTPUT
 from tflite_forge.cache import digest
 from tflite_forge.commands import run_step
-from tflite_forge.config.targets import Target
+from tflite_forge.config.targets import Profile
 from tflite_forge.engine.client import EngineInfo
 from tflite_forge.plan import Plan
 from tflite_forge.workshop import Workshop
@@ -50,56 +50,85 @@ class Compiled:
         return dict(line.split("\t") for line in lines)
 
 
-def profiles_header(targets: Iterable[Target]) -> str:
+def profiles_header(profiles: Iterable[Profile]) -> str:
     """Initializers for native/plugin/profile.cc."""
 
     def strings(values: Iterable[str]) -> str:
         return "{" + ", ".join(f"std::string({json.dumps(value)})" for value in values) + "}"
 
-    return "".join(
-        f"{{{json.dumps(target.name)}, {strings(target.device_tree)}, "
-        f"{{{', '.join(f'Backend::k{backend.title()}' for backend in target.backends)}}}, "
-        f"{strings(target.opencl_libraries)}, {strings(target.egl_libraries)}}},\n"
-        for target in targets
-    )
+    def initializer(profile: Profile) -> str:
+        members = (
+            json.dumps(profile.name),
+            strings(profile.device_tree),
+            strings(profile.kernel_drivers),
+            "{" + ", ".join(f"Backend::k{name.title()}" for name in profile.backends) + "}",
+            strings(profile.opencl_libraries),
+            strings(profile.egl_libraries),
+            json.dumps(profile.precision == "fp16"),
+        )
+        return "{" + ", ".join(members) + "},\n"
+
+    return "".join(map(initializer, profiles))
 
 
 def job_count(engine: EngineInfo) -> int:
     return max(1, min(engine.cores, engine.memory // MEMORY_FOR_A_JOB))
 
 
-def compile_plan(workshop: Workshop, plan: Plan) -> Compiled:
-    builder, image = builder_named(plan.recipe.builder), images.builder_image(plan)
-    inputs = plan.inputs_for("compile")
-    ours = {
+def _own_files(plan: Plan) -> dict[str, bytes]:
+    files = {
         f"native/{name}": data for name, data in project.read_tree(plan.root / "native").items()
     }
-    ours["generated/profiles.inc"] = profiles_header(plan.profiles).encode()
-    key = digest(
-        image.dockerfile,
-        [sources.unpack_key(item) for item in inputs],
+    # The first match wins. A kernel driver tells only the family, unless we build for one board.
+    first = [plan.target] if plan.custom else []
+    others = [target for target in plan.profiles if target not in first]
+    files["generated/profiles.inc"] = profiles_header([*first, *plan.families, *others]).encode()
+    return files
+
+
+def _key(plan: Plan, own_files: Mapping[str, bytes]) -> str:
+    builder = builder_named(plan.recipe.builder)
+    return digest(
+        images.builder_image(plan).dockerfile,
+        [sources.unpack_key(item) for item in plan.inputs_for("compile")],
         [(patch.source, patch.text) for patch in plan.patches],
-        ours,
+        dict(own_files),
         [step.command for step in builder.steps(plan, build_id="", jobs=1)],
         dict(builder.environment),
     )
-    title = f"Compile {plan.target.arch}"
+
+
+def compile_key(plan: Plan) -> str:
+    """Plans with the same key share one compile."""
+    return _key(plan, _own_files(plan))
+
+
+def compile_plan(workshop: Workshop, plan: Plan) -> Compiled:
+    builder, settings = builder_named(plan.recipe.builder), workshop.settings
+    ours = _own_files(plan)
+    key = _key(plan, ours)
+    title = f"Compile {plan.compile_name}"
     if plan.recipe.name != "default":
         title += f" ({plan.recipe.name})"
 
     def make(folder: Path) -> None:
-        tars = sources.unpacked(workshop, inputs)
+        tars = sources.unpacked(workshop, plan.inputs_for("compile"))
         patched = sources.patched_files(workshop, plan)
-        tag = images.ensure_image(workshop, image)
-        jobs = workshop.settings.jobs or job_count(workshop.engine.info())
+        tag = images.ensure_image(workshop, images.builder_image(plan))
+        jobs = settings.jobs or job_count(workshop.engine.info())
         with (
             workshop.cache.activity(title, key) as activity,
-            workshop.engine.container(tag, volumes=builder.volumes) as container,
+            workshop.engine.container(
+                tag,
+                volumes={} if settings.cold else builder.volumes,
+                network=bool(settings.remote_cache or settings.helpers),
+            ) as container,
         ):
             for tar in tars:
                 container.put_tar(tar)
             container.put(archives.entries_of({**patched, **ours}))
-            for step in builder.steps(plan, key, jobs):
+            shared = sharing.prepare(container, settings, jobs)
+            for step in builder.steps(plan, key, shared.jobs):
                 run_step(
                     container,
                     activity,
@@ -107,8 +136,9 @@ def compile_plan(workshop: Workshop, plan: Plan) -> Compiled:
                     step.command,
                     seconds=8 * 3600,
                     cure=CURE,
-                    environment=builder.environment,
+                    environment={**builder.environment, **shared.environment},
                 )
+            sharing.report(container, title)
             container.get(OUTPUT, folder)
             listing = ["dpkg-query", "--show"]
             packages = run_step(container, activity, "dpkg-query", listing, seconds=60, cure=CURE)

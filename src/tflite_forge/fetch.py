@@ -110,7 +110,7 @@ def fetch(workshop: Workshop, items: Sequence[Input]) -> dict[str, Path]:
     """The verified file of each input, by the input's name."""
     fetcher = _Fetcher(workshop)
     with workshop.cache.lock("fetch", "Fetch"):
-        missing = [item for item in items if not fetcher.has(item)]
+        missing = [item for item in items if not item.path and not fetcher.has(item)]
         try:
             if missing and workshop.settings.mirror:
                 missing = fetcher.from_mirror(workshop.settings.mirror, missing)
@@ -118,4 +118,4 @@ def fetch(workshop: Workshop, items: Sequence[Input]) -> dict[str, Path]:
                 fetcher.from_origins(missing)
         finally:
             shutil.rmtree(fetcher.scratch, ignore_errors=True)
-    return {item.name: fetcher.path(item) for item in items}
+    return {item.name: item.path or fetcher.path(item) for item in items}

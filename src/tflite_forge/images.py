@@ -24,13 +24,16 @@ SUITE = "trixie"
 REPOSITORY = "localhost/tflite-forge"
 BASE = f"{REPOSITORY}/base:{SUITE}"
 
+LEFTOVER_LABEL = "tflite-forge.leftover"
+
+OPENCL = "mesa-opencl-icd"
 SYSTEM_PACKAGES = (
     "coreutils",
     "dash",
     "libegl-mesa0",
     "libegl1",
     "libgles2",
-    "mesa-opencl-icd",
+    OPENCL,
     "python3-pip",
     "python3-venv",
 )
@@ -55,6 +58,7 @@ def _render(plan: Plan, template: str) -> str:
         trim_blocks=True,
         keep_trailing_newline=True,
     )
+    has_opencl = plan.target.smoke_opencl != "none"
     # Only values from closed sets are passed, so no config text can become an instruction.
     try:
         return templates.get_template(template).render(
@@ -63,7 +67,8 @@ def _render(plan: Plan, template: str) -> str:
             uid=archives.UID,
             arch=plan.target.arch,
             debian_arch=DEBIAN_ARCH[plan.target.arch],
-            packages=SYSTEM_PACKAGES,
+            packages=[name for name in SYSTEM_PACKAGES if name != OPENCL or has_opencl],
+            leftover=LEFTOVER_LABEL,
         )
     except jinja2.TemplateError as error:
         raise ConfigError(f"docker/{template} cannot be rendered: {error}") from None

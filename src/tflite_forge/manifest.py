@@ -11,6 +11,7 @@ from tflite_forge import __version__
 from tflite_forge.builders import builder_named
 from tflite_forge.compiler import Compiled
 from tflite_forge.deliver import checksums
+from tflite_forge.evidence import evidence_for
 from tflite_forge.plan import Plan
 from tflite_forge.smoke_test.stage import Check
 
@@ -32,9 +33,15 @@ def make_manifest(
             name: {"sha256": sha256, "size": (files / name).stat().st_size}
             for name, sha256 in checksums(files).items()
         },
+        "tested_on": asdict(evidence_for(plan.target)),
         "tests": [asdict(check) for check in checks],
         "inputs": {
-            item.name: {"from": item.origin, "file": item.file, "sha256": item.sha256}
+            item.name: {
+                "from": "local" if item.path else item.origin,
+                "file": item.file,
+                "sha256": item.sha256,
+                "spdx": item.spdx,
+            }
             for item in plan.inputs
         },
         "patches": {

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from pathlib import Path, PurePosixPath
 
-from tflite_forge import __version__, archives, project, sources
+from tflite_forge import archives, project, sources
 from tflite_forge.audit import audit
 from tflite_forge.cache import digest
 from tflite_forge.compiler import BENCHMARK, C_LIBRARY, EXTENSION, PLUGIN, Compiled
@@ -40,7 +40,7 @@ def _runtime_files(workshop: Workshop, plan: Plan, compiled: Compiled) -> dict[s
     modules = sources.read_patched(workshop, plan, "tensorflow", RUNTIME_MODULES)
     files = {PurePosixPath(n).name: data for n, data in zip(RUNTIME_MODULES, modules, strict=True)}
     files["__init__.py"] = (
-        f"__version__ = {plan.recipe.runtime_version!r}\n"
+        f"__version__ = {plan.runtime_version!r}\n"
         f"__git_version__ = {'v' + plan.recipe.tensorflow!r}\n"
     ).encode()
     files[EXTENSION] = (compiled.folder / EXTENSION).read_bytes()
@@ -64,13 +64,13 @@ def package(workshop: Workshop, plan: Plan, compiled: Compiled) -> Path:
     board_files = project.read_tree(plan.root / "board")
     key = digest(
         compiled.key,
-        plan.recipe.runtime_version,
+        (plan.runtime_version, plan.gpu_version),
         [item.licenses for item in plan.inputs],
         gpu_package,
         board_files,
         project.own_code("__init__.py", "package.py", "wheels.py", "sdk.py", "audit.py", "elf.py"),
     )
-    title = f"Package and audit {plan.target.arch}"
+    title = f"Package and audit {plan.compile_name}"
 
     def make(folder: Path) -> None:
         sources.unpacked(workshop, plan.inputs_for("compile"))
@@ -83,7 +83,7 @@ def package(workshop: Workshop, plan: Plan, compiled: Compiled) -> Path:
             gpu_files = {**gpu_package, PLUGIN: binaries[PLUGIN]}
             runtime = Wheel(
                 name="tflite_runtime",
-                version=plan.recipe.runtime_version,
+                version=plan.runtime_version,
                 summary="TensorFlow Lite's Python interpreter, built by tflite-forge",
                 python_tag="cp37",
                 abi_tag="abi3",
@@ -93,7 +93,7 @@ def package(workshop: Workshop, plan: Plan, compiled: Compiled) -> Path:
             )
             gpu = Wheel(
                 name="tflite_gpu",
-                version=__version__,
+                version=plan.gpu_version,
                 summary="TensorFlow Lite's GPU delegate for Linux, with OpenCL and OpenGL ES",
                 python_tag="py3",
                 abi_tag="none",
@@ -106,7 +106,8 @@ def package(workshop: Workshop, plan: Plan, compiled: Compiled) -> Path:
                 activity.log(f"wrote {write_wheel(wheel, folder).name}")
             templates = project.read_tree(plan.root / "board/sdk")
             sdk = write_sdk(workshop, plan, templates, binaries, licenses, folder)
-            activity.log(f"wrote {sdk.name}")
+            own_name = sdk.name.replace(plan.recipe.runtime_version, plan.runtime_version)
+            activity.log(f"wrote {sdk.rename(folder / own_name).name}")
             programs = {**binaries, "install.sh": board_files["install.sh"]}
             archives.write_folder(folder, (archives.Entry(n, d, True) for n, d in programs.items()))
             archives.write_folder(folder, archives.entries_of(licenses, "licenses"))

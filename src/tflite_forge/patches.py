@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from unidiff import Hunk, PatchSet, UnidiffParseError
@@ -23,17 +23,19 @@ class Patch:
     source: str
     name: str
     text: str
+    folder: Path = field(default=Path("patches"), compare=False)
 
     def __str__(self) -> str:
-        return f"patches/{self.source}/{self.name}"
+        return str(self.folder / self.source / self.name)
 
 
 def load_series(folder: Path) -> list[Patch]:
     if not folder.is_dir():
-        raise PatchError(f"The recipe names a patch series, but {folder} does not exist.")
+        raise PatchError(f"The patch series {folder} is not a folder.")
     series = []
     for path in sorted(folder.glob("*.patch")):
-        patch = Patch(folder.name, path.name, path.read_text("utf-8-sig", "surrogateescape"))
+        text = path.read_text("utf-8-sig", "surrogateescape")
+        patch = Patch(folder.name, path.name, text, folder.parent)
         if not NAME.fullmatch(path.name):
             raise PatchError(f"{patch} is misnamed.", "Name it NNNN-what-it-does.patch.")
         if not HEADER.match(re.split(r"^(?:---|diff) ", patch.text, flags=re.MULTILINE)[0]):
@@ -42,6 +44,8 @@ def load_series(folder: Path) -> list[Patch]:
                 "Start it with three paragraphs: what it does, why, and 'Upstream: <status>'.",
             )
         series.append(patch)
+    if not series:
+        raise PatchError(f"The patch series {folder} holds no file named *.patch.")
     return series
 
 
@@ -97,7 +101,7 @@ def _apply_hunks(patch: Patch, name: str, content: bytes, hunks: list[Hunk]) -> 
             raise PatchError(
                 f"{patch} does not apply: hunk {number} (line {hunk.source_start}) of {name} "
                 f"{problem}.",
-                "Make the patch again against the pinned source; no fuzz is allowed.",
+                "Make the patch again against this source; no fuzz is allowed.",
             )
         start = expected if expected in places else places[0]
         lines[start : start + len(old)] = new

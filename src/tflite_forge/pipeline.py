@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tflite_forge import console
-from tflite_forge.compiler import compile_plan
+from tflite_forge.compiler import compile_key, compile_plan
 from tflite_forge.deliver import checksums, deliver
 from tflite_forge.errors import ForgeError
 from tflite_forge.manifest import make_manifest
@@ -57,12 +57,22 @@ def build_each(workshop: Workshop, plans: Sequence[Plan], dist: Path) -> None:
     if len(plans) == 1:
         build(workshop, plans[0], dist)
         return
-    failed = []
+    failed, rows = [], []
+    broken_compiles: dict[str, str] = {}
     for plan in plans:
-        try:
-            build(workshop, plan, dist)
-        except ForgeError as error:
-            console.show_error(error)
-            failed.append(plan.target.name)
+        name, key, started = plan.target.name, compile_key(plan), time.monotonic()
+        result = broken_compiles.get(key)
+        if not result:
+            try:
+                build(workshop, plan, dist)
+            except ForgeError as error:
+                console.show_error(error)
+                result = f"failed: {str(error).splitlines()[0].rstrip(':')}"
+                if not workshop.cache.holds("compiled", key):
+                    broken_compiles[key] = f"failed: it shares the compile of {name}"
+        if result:
+            failed.append(name)
+        rows.append((name, console.duration(time.monotonic() - started), result or "passed"))
+    console.table("Targets", ("Target", "Time", "Result"), rows)
     if failed:
         raise ForgeError(f"{len(failed)} of {len(plans)} targets failed: {', '.join(failed)}.")

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from tflite_forge import archives, project
+from tflite_forge import archives, own_source, project
 from tflite_forge.cache import digest
 from tflite_forge.config.recipes import Input
 from tflite_forge.errors import InputError
@@ -26,10 +26,11 @@ def unpack_key(item: Input) -> str:
 
 
 def _unpack(workshop: Workshop, item: Input, folder: Path) -> None:
-    download = fetch(workshop, [item])[item.name]
-    entries = archives.select(
-        archives.read_archive(download, item.file), item.file, item.strip, item.keep, item.drop
-    )
+    if item.path:
+        entries = own_source.read(item, item.path)
+    else:
+        download = archives.read_archive(fetch(workshop, [item])[item.name], item.file)
+        entries = archives.select(download, item.file, item.strip, item.keep, item.drop)
     with (folder / TAR).open("wb") as file:
         archives.write_tar(
             file, (replace(e, name=f"inputs/{item.folder}/{e.name}") for e in entries)

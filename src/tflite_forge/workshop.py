@@ -16,7 +16,12 @@ class Workshop(ExitStack):
     def __init__(self, settings: Settings | None = None) -> None:
         super().__init__()
         self.settings = settings or Settings.from_environment()
-        self.cache = Cache(self.settings.cache)
+
+    @cached_property
+    def cache(self) -> Cache:
+        cache = Cache(self.settings.cache)
+        self.enter_context(cache.in_use())
+        return cache
 
     @cached_property
     def engine(self) -> Engine:

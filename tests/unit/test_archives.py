@@ -39,6 +39,15 @@ def test_a_tar_keeps_modes_and_links():
         assert list(read_tar(tar)) == entries
 
 
+def test_a_link_to_a_file_that_the_archive_lacks_is_named(tmp_path):
+    with tarfile.open(tmp_path / "x.tar", "w") as tar:
+        link = tarfile.TarInfo("a")
+        link.type, link.linkname = tarfile.LNKTYPE, "../outside"
+        tar.addfile(link)
+    with pytest.raises(InputError, match=r"x\.tar cannot be unpacked"):
+        list(read_archive(tmp_path / "x.tar", "x.tar"))
+
+
 @pytest.mark.parametrize("name", ["x.tar.xz", "x.whl", "x.deb"])
 def test_a_file_that_is_no_archive_is_named(tmp_path, name):
     (tmp_path / "file").write_text("<html>Not found</html>")

@@ -51,6 +51,16 @@ def test_a_number_stays_as_written(tmp_path):
             "board.yaml:4: the key '\xa0\xa0backends' holds a no-break",
         ),
         (f"```yaml\n{BOARD}```", "Remove the ``` lines"),
+        (BOARD + "device_tree: [acme,one]", 'YAML split this at its commas; write ["acme,one"]'),
+        (BOARD + "flags: ['-O2 -g']", "board.yaml:4: 'flags': '-O2 -g' is not one flag"),
+        (BOARD + "flags: ['-DX=$(id)']", "is not one flag"),
+        (BOARD + "flags: ['-DX=1;id']", "is not one flag"),
+        (BOARD + 'flags: ["-O2\\nRUN id"]', "is not one flag"),
+        (BOARD + "flags: [-fplugin=/tmp/x.so]", "is not one flag"),
+        (BOARD + "patches: [no/tensorflow]", "no/tensorflow does not exist"),
+        (BOARD + "patches: [[a]]", "board.yaml:4: 'patches'"),
+        (BOARD + "precision: FP16", "Input should be 'fp32' or 'fp16', not 'FP16'"),
+        (BOARD + "smoke_opencl: none", "cl cannot be tested while smoke_opencl is none"),
         (BOARD + "a: &a [1]\nb: *a", "board.yaml:5: YAML aliases are not allowed"),
         (BOARD + "a: " + "[" * 5000, "nested too deeply"),
         (BOARD + "#" * 300_000, "larger than 256 KiB"),
@@ -120,16 +130,38 @@ def test_only_the_complete_recipe_may_be_delivered(recipe, deliverable):
 
 
 def test_a_profile_becomes_a_cpp_initializer(tmp_path):
-    extra = "backends: [gl]\ndevice_tree: ['acme,one']\negl_libraries: [/opt/libEGL.so]"
+    extra = "backends: [gl]\ndevice_tree: ['acme, one']\negl_libraries: [/opt/libEGL.so]"
     assert profiles_header(load(tmp_path, BOARD + extra).values()) == (
-        '{"board", {std::string("acme,one")}, {Backend::kGl}, {}, '
-        '{std::string("/opt/libEGL.so")}},\n'
+        '{"board", {std::string("acme,one")}, {}, {Backend::kGl}, {}, '
+        '{std::string("/opt/libEGL.so")}, false},\n'
     )
 
 
-@pytest.mark.parametrize("jobs", ["0", "-1", "two"])
-def test_a_bad_job_count_is_refused(jobs):
-    assert jobs in error_of(Settings.from_environment, {"TFLITE_FORGE_JOBS": jobs})
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("JOBS", "0"),
+        ("JOBS", "-1"),
+        ("JOBS", "two"),
+        ("COLD", "yes"),
+        ("CONFIG", "/no/such/folder"),
+        ("DISTCC", "@host:command"),
+        ("DISTCC", "--randomize"),
+        ("DISTCC", "host:99999"),
+        ("DISTCC", "host/0"),
+        ("REMOTE_CACHE", "host:6379"),
+        ("REMOTE_CACHE", "redis://secret@host file:/tmp"),
+    ],
+)
+def test_a_bad_setting_is_named(name, value):
+    message = error_of(Settings.from_environment, {f"TFLITE_FORGE_{name}": value})
+    assert f"TFLITE_FORGE_{name}" in message
+    assert "secret" not in message
+
+
+def test_distcc_helpers_get_a_port_and_a_job_count():
+    settings = Settings.from_environment({"TFLITE_FORGE_DISTCC": "one, 10.0.0.2:4000/16"})
+    assert list(map(str, settings.helpers)) == ["one:3632/4", "10.0.0.2:4000/16"]
 
 
 def test_files_of_format_1_still_open():

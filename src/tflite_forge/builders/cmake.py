@@ -29,6 +29,7 @@ class CMake:
             "CMAKE_C_COMPILER_LAUNCHER": "ccache",
             "CMAKE_CXX_COMPILER_LAUNCHER": "ccache",
             "FORGE_ARCH": plan.target.arch,
+            "FORGE_FLAGS": " ".join(plan.target.flags),
             "FORGE_INPUTS": "/work/inputs",
             "FORGE_GENERATED": "/work/generated",
             "FORGE_DELEGATE": plan.recipe.delegate,

@@ -8,7 +8,15 @@ from pathlib import Path
 from typing import Annotated, TypeVar
 
 import yaml
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    GetPydanticSchema,
+    PlainSerializer,
+    ValidationError,
+    ValidationInfo,
+)
 
 from tflite_forge.errors import ConfigError, suggest
 
@@ -45,15 +53,49 @@ Name = Annotated[str, _only("_-.")]
 Word = Annotated[str, _only("_-.,+~/")]
 
 
+def _beside_its_file(path: Path, info: ValidationInfo) -> Path:
+    assert isinstance(info.context, Section) and info.field_name
+    try:
+        found = (info.context.where(info.field_name).file.parent / path.expanduser()).resolve()
+    except RuntimeError as error:
+        raise ValueError(f"{path}: {error}") from None
+    if not found.exists():
+        raise ValueError(f"{found} does not exist")
+    return found
+
+
+def _series(text: str, info: ValidationInfo) -> Path:
+    return _beside_its_file(Path(text), info) if "/" in text else Path(text)
+
+
+# Only the last part is ever written out, so that no path of this PC reaches a delivered file.
+_LAST_PART = PlainSerializer(lambda path: path.name, str)
+# Relative to the file that gives it.
+LocalPath = Annotated[Path, AfterValidator(_beside_its_file), _LAST_PART]
+# A folder of patches, named after the input that they change. A bare name is one under patches/.
+Series = Annotated[
+    Path, GetPydanticSchema(lambda _, schema: schema(str)), AfterValidator(_series), _LAST_PART
+]
+
+
+@dataclass(frozen=True)
+class Place:
+    file: Path
+    line: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else str(self.file)
+
+
 @dataclass(frozen=True)
 class Section:
     """A mapping from a file, and the file and line of each key in it."""
 
-    place: str
+    place: Place
     values: Mapping[str, object] = field(default_factory=dict)
-    places: Mapping[Keys, str] = field(default_factory=dict)
+    places: Mapping[Keys, Place] = field(default_factory=dict)
 
-    def where(self, *keys: str | int) -> str:
+    def where(self, *keys: str | int) -> Place:
         while keys and keys not in self.places:
             keys = keys[:-1]
         return self.places.get(keys, self.place)
@@ -68,6 +110,10 @@ class Section:
     def children(self) -> dict[str, Section]:
         return {key: self.child(key) for key in self.values}
 
+    def only(self, keys: Iterable[str]) -> Section:
+        values = {key: self.values[key] for key in keys if key in self.values}
+        return Section(self.place, values, self.places)
+
     def refuse_unknown(self, known: Iterable[str]) -> None:
         names = list(known)
         for key in self.values:
@@ -76,9 +122,9 @@ class Section:
 
     def parse(self, model: type[Model], name: str) -> Model:
         fields = model.model_fields.items()
-        self.refuse_unknown(f.alias or key for key, f in fields if key != "name")
+        self.refuse_unknown(f.alias or key for key, f in fields if key != "name" and not f.exclude)
         try:
-            return model.model_validate({**self.values, "name": name})
+            return model.model_validate({**self.values, "name": name}, context=self)
         except ValidationError as invalid:
             first = invalid.errors()[0]
             key = f"'{first['loc'][0]}'" if first["loc"] else f"'{name}'"
@@ -88,6 +134,8 @@ class Section:
             }.get(first["type"], first["msg"].removeprefix("Value error, "))
             if first["type"] == "literal_error":
                 problem += f", not {first['input']!r}"
+            if first["type"] == "path_type":
+                problem = "this must be one path"
             raise ConfigError(f"{self.where(*first['loc'])}: {key}: {problem}.") from None
 
 
@@ -101,6 +149,8 @@ def inherit(
     if parent_name is None:
         return section
     chain, known, place = (*seen, name), list(names), section.where("extends")
+    if isinstance(parent_name, str) and parent_name not in known and parent_name.lower() in known:
+        parent_name = parent_name.lower()
     if not isinstance(parent_name, str) or parent_name not in known:
         raise ConfigError(
             f"{place}: there is no '{parent_name}' to extend.", suggest(str(parent_name), known)
@@ -110,12 +160,13 @@ def inherit(
             f"{place}: 'extends' forms a cycle: {' -> '.join((*chain, parent_name))}."
         )
     parent = inherit(parent_name, find, known, chain)
-    return Section(section.place, {**parent.values, **values}, {**parent.places, **section.places})
+    places = {keys: place for keys, place in parent.places.items() if not values.keys() & keys[:1]}
+    return Section(section.place, {**parent.values, **values}, {**places, **section.places})
 
 
 def read(path: Path) -> Section:
     """The file's keys, less `version`. Every scalar is text, so 3.10 stays 3.10."""
-    places: dict[Keys, str] = {}
+    places: dict[Keys, Place] = {}
 
     def convert(node: yaml.Node, keys: Keys) -> object:
         if isinstance(node, yaml.ScalarNode):
@@ -135,7 +186,7 @@ def read(path: Path) -> Section:
         return mapping
 
     def enter(start: yaml.Node, node: yaml.Node, keys: Keys) -> object:
-        places[keys] = f"{path}:{start.start_mark.line + 1}"
+        places[keys] = Place(path, start.start_mark.line + 1)
         return convert(node, keys)
 
     root = _compose(path)
@@ -152,7 +203,7 @@ def read(path: Path) -> Section:
             f"{places['version',]}: format version '{version}' is not known.",
             f"This tflite-forge reads version {FORMAT_VERSION}. Update it to read newer files.",
         )
-    return Section(str(path), values, places)
+    return Section(Place(path), values, places)
 
 
 def _likely_cause(content: bytes, line: int) -> str:

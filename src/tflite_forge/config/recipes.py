@@ -9,8 +9,9 @@ from typing import Literal
 from pydantic import Field, model_validator
 
 from tflite_forge.config import document
-from tflite_forge.config.document import Frozen, Name, Word
+from tflite_forge.config.document import Frozen, LocalPath, Name, Section, Series, Word
 from tflite_forge.config.targets import Arch
+from tflite_forge.errors import ConfigError
 
 Artifact = Literal["plugin", "python", "c_api", "benchmark_model", "testkit"]
 # "oldest" is the part of the smoke test that runs on glibc 2.17.
@@ -31,6 +32,10 @@ class Input(Frozen):
     keep: tuple[Word, ...] = ()
     drop: tuple[Word, ...] = ()
     licenses: tuple[Word, ...] = ()
+    # Given for an input whose code ends up in the delivered files.
+    spdx: str | None = None
+    # The user's own tree or tarball, when a recipe's `source` stands in for this input.
+    path: Path | None = Field(default=None, exclude=True)
 
     @property
     def folder(self) -> str:
@@ -52,7 +57,8 @@ class Recipe(Frozen):
     tensorflow: str = Field(pattern=r"^\d+(\.\d+)*$")
     revision: int = Field(ge=1)
     builder: Name = "cmake"
-    patches: tuple[Name, ...] = ()
+    source: LocalPath | None = None
+    patches: tuple[Series, ...] = ()
     delegate: Literal["forge", "upstream"] = "forge"
     sanitizer: Literal["address"] | None = None
     artifacts: tuple[Artifact, ...] = Field(min_length=1)
@@ -74,13 +80,21 @@ class Cookbook:
     inputs: tuple[Input, ...]
 
 
-def load_cookbook(path: Path) -> Cookbook:
-    file = document.read(path)
-    file.refuse_unknown(("recipes", "inputs"))
-    sections = file.child("recipes").children()
-    recipes = {
-        name: document.inherit(name, sections.__getitem__, sections).parse(Recipe, name)
-        for name in sections
-    }
-    inputs = file.child("inputs").children()
-    return Cookbook(recipes, tuple(item.parse(Input, name) for name, item in inputs.items()))
+def load_cookbook(*paths: Path) -> Cookbook:
+    """A later file adds to the earlier ones, and may extend their recipes."""
+    recipes: dict[str, Section] = {}
+    inputs: dict[str, Section] = {}
+    for file in map(document.read, paths):
+        file.refuse_unknown(("recipes", "inputs"))
+        for key, known in (("recipes", recipes), ("inputs", inputs)):
+            for name, section in file.child(key).children().items():
+                if name in known:
+                    raise ConfigError(
+                        f"{section.place}: '{name}' is already given at {known[name].place}.",
+                        "Give yours another name.",
+                    )
+                known[name] = section
+    return Cookbook(
+        {n: document.inherit(n, recipes.__getitem__, recipes).parse(Recipe, n) for n in recipes},
+        tuple(section.parse(Input, name) for name, section in inputs.items()),
+    )

@@ -190,9 +190,39 @@ class Engine:
                     on_line(line)
         return self.has_image(tag)
 
+    def named_images(self, repository: str) -> dict[str, int]:
+        """Each tag under `repository`, with its image's size."""
+        with _doing("list images"):
+            found = self._api.images()
+        tags = ((tag, item["Size"]) for item in found for tag in item["RepoTags"] or ())
+        return {tag: size for tag, size in tags if tag.startswith(f"{repository}/")}
+
+    def nameless_images(self, label: str) -> dict[str, int]:
+        with _doing("list images"):
+            found = self._api.images(filters={"dangling": True, "label": label})
+        return {item["Id"]: item["Size"] for item in found}
+
+    def volume_sizes(self) -> dict[str, int]:
+        with _doing("list volumes"):
+            found = self._api.df()["Volumes"] or ()
+        return {item["Name"]: max(item["UsageData"]["Size"], 0) for item in found}
+
+    def remove_image(self, name: str) -> None:
+        """An image that has another name only loses this one."""
+        with _doing(f"remove {name}"), suppress(NotFound):
+            self._api.remove_image(name)
+
+    def remove_volume(self, name: str) -> None:
+        with _doing(f"remove the volume {name}"):
+            self._api.remove_volume(name)
+
     @contextmanager
     def container(
-        self, image: str, *, network: bool = False, volumes: Mapping[str, str] | None = None
+        self,
+        image: str,
+        *,
+        network: bool = False,
+        volumes: Mapping[str, str] | None = None,
     ) -> Iterator[Container]:
         """An idle container with no privileges, removed on the way out."""
         with _doing("create a container"):

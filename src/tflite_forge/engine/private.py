@@ -43,7 +43,7 @@ def _runtime_folder(cache: Cache) -> Path:
     return folder
 
 
-def _command(dockerd: str, cache: Cache, runtime: Path) -> list[str]:
+def dockerd_command(dockerd: str, home: Path, runtime: Path) -> list[str]:
     (runtime / "daemon.json").write_text("{}")
     # Told to use no bridge, Docker deletes one named docker0.
     bridge = "docker0" if Path("/sys/class/net/docker0").exists() else "none"
@@ -54,7 +54,7 @@ def _command(dockerd: str, cache: Cache, runtime: Path) -> list[str]:
         f"--group={os.getgid()}",
         f"--pidfile={runtime}/docker.pid",
         f"--exec-root={runtime}/run",
-        f"--data-root={cache.root}/engine",
+        f"--data-root={home}/engine",
         f"--containerd-namespace={runtime.name}",
         f"--bridge={bridge}",
         "--iptables=false",
@@ -66,7 +66,7 @@ def _command(dockerd: str, cache: Cache, runtime: Path) -> list[str]:
 
 def _start(cache: Cache, runtime: Path) -> None:
     console.note("No container engine is running, so a private one is started for this run.")
-    command = _command(host.require_program("dockerd", "docker.io"), cache, runtime)
+    command = dockerd_command(host.require_program("dockerd", "docker.io"), cache.root, runtime)
     sudo = host.as_root("start a private Docker engine")
     log = cache.root / "logs" / "engine.log"
     log.parent.mkdir(exist_ok=True)

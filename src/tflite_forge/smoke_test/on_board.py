@@ -1,6 +1,6 @@
 """Runs inside the target's system: on_board.py MODEL CHECK... Exits with an error if one fails.
 
-A check is "cpu", "cl", "gl", "plugin", or the path of libtensorflowlite_c.so.
+A check is "cpu", "auto", "cl", "gl", "plugin", "no-opencl", or the path of libtensorflowlite_c.so.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from tflite_runtime.interpreter import Interpreter, OpResolverType
 import tflite_gpu
 
 # Of the largest reference value.
-TOLERANCE = 1e-3
+TOLERANCE = {"fp32": 1e-3, "fp16": 2e-2}
 
 Floats = NDArray[np.float32]
 
@@ -42,7 +42,8 @@ def require_delegated(interpreter: Any, who: str) -> None:
         sys.exit(f"error: {who} did not take the model")
 
 
-def on_gpu(model: str, backend: str) -> tuple[Floats, str]:
+def on_gpu(model: str, backend: str) -> tuple[Floats, dict[str, str]]:
+    """The output, and what computed it."""
     delegate = tflite_gpu.load_delegate(backend=backend, allow_software=True, cache_dir="")
     interpreter = Interpreter(
         model,
@@ -51,11 +52,21 @@ def on_gpu(model: str, backend: str) -> tuple[Floats, str]:
     )
     output = infer(interpreter)
     require_delegated(interpreter, "the GPU delegate")
-    (graph,) = tflite_gpu.delegate_report(delegate)["graphs"]
-    device = graph["partitions"][0]["device"]
-    if graph["gpu_ops"] != graph["total_ops"] or device["backend"] != backend:
+    report = tflite_gpu.delegate_report(delegate)
+    (graph,) = report["graphs"]
+    if graph["gpu_ops"] != graph["total_ops"]:
         sys.exit(f"error: not every op ran on {backend}: {graph}")
-    return output, device["name"]
+    (part,) = graph["partitions"]
+    return output, {**part["device"], "precision": part["precision"], "profile": report["profile"]}
+
+
+def require_no_opencl() -> None:
+    try:
+        tflite_gpu.load_delegate(backend="cl", allow_software=True)
+    except ValueError as error:
+        print(error)
+    else:
+        sys.exit("error: this system has OpenCL")
 
 
 def through_c_api(model: str, library: str, like: Floats) -> Floats:
@@ -85,7 +96,10 @@ def through_c_api(model: str, library: str, like: Floats) -> Floats:
 def main(model: str, *checks: str) -> None:
     expected = infer(Interpreter(model, experimental_op_resolver_type=OpResolverType.BUILTIN_REF))
     for check in checks:
-        device = ""
+        device: dict[str, str] = {}
+        if check == "no-opencl":
+            require_no_opencl()
+            continue
         if check == "plugin":
             ctypes.CDLL(tflite_gpu.plugin_path()).tflite_plugin_destroy_delegate(None)
             continue
@@ -93,12 +107,12 @@ def main(model: str, *checks: str) -> None:
             interpreter = Interpreter(model, num_threads=2)
             output = infer(interpreter)
             require_delegated(interpreter, "XNNPACK")
-        elif check in ("cl", "gl"):
+        elif check in ("auto", "cl", "gl"):
             output, device = on_gpu(model, check)
         else:
             output = through_c_api(model, check, expected)
         difference = float(np.abs(output - expected).max() / np.abs(expected).max())
-        if not difference <= TOLERANCE:
+        if not difference <= TOLERANCE[device.get("precision", "fp32")]:
             sys.exit(f"error: {check} differs from the reference kernels by {difference:.3g}")
         print(f"{check} agrees with the reference kernels to {difference:.1e}")
         if device:

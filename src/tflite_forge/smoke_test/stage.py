@@ -12,11 +12,14 @@ from tflite_forge import archives, images, project, sources
 from tflite_forge.cache import digest
 from tflite_forge.commands import run_step
 from tflite_forge.compiler import BENCHMARK, C_LIBRARY
+from tflite_forge.config.targets import Backend
 from tflite_forge.deliver import checksums
 from tflite_forge.errors import CommandError
+from tflite_forge.evidence import API_NAMES
 from tflite_forge.models.flatbuffer import serialize
 from tflite_forge.models.networks import small_convnet
 from tflite_forge.plan import Plan
+from tflite_forge.smoke_test.likeness import likeness_of
 from tflite_forge.smoke_test.system import (
     DIST,
     ENVIRONMENT,
@@ -29,7 +32,6 @@ from tflite_forge.workshop import Workshop
 
 SCRIPT = "smoke_test/on_board.py"
 MODEL = "/work/model.tflite"
-API_NAMES = {"cl": "OpenCL", "gl": "OpenGL ES"}
 CURE = "Nothing was delivered. If you changed a patch, a target or native/, look there first."
 
 
@@ -50,6 +52,7 @@ class Trial:
     # A pattern that the output must hold.
     proof: str = ""
     environment: Mapping[str, str] = field(default_factory=dict)
+    backend: Backend | None = None
 
 
 def _trials(system: System) -> Iterator[Trial]:
@@ -60,14 +63,28 @@ def _trials(system: System) -> Iterator[Trial]:
         command = system.launch(PYTHON, *script, "cpu", c_library, cpu=cpu)
         yield Trial("XNNPACK and the C library match the reference", command, cpu)
     for backend in target.backends:
-        what = f"{API_NAMES[backend]} takes every op and matches the CPU"
-        yield Trial(what, system.launch(PYTHON, *script, backend))
+        # Where the device tree can name the board, its profile must make the first choice.
+        detected = backend == target.backends[0] and target.device_tree
+        profile = re.escape(target.name) if detected else ".*"
+        yield Trial(
+            f"{API_NAMES[backend]} takes every op and matches the CPU",
+            system.launch(PYTHON, *script, "auto" if detected else backend),
+            proof=rf'^DEVICE .*"backend": "{backend}".*"profile": "{profile}"',
+            backend=backend,
+        )
+    if target.smoke_opencl == "none":
+        yield Trial(
+            "Asking for OpenCL, where there is none, names the cause",
+            system.launch(PYTHON, *script, "no-opencl"),
+            proof="libOpenCL.so.1: not installed",
+        )
     once = ["--num_runs=1", "--min_secs=0", "--warmup_runs=1", "--warmup_min_secs=0"]
     yield Trial(
         f"{BENCHMARK} runs with --use_gpu",
         system.launch(f"{DIST}/{BENCHMARK}", f"--graph={MODEL}", "--use_gpu=true", *once),
         proof="completely executed by the delegate",
         environment={"TFLITE_GPU_OPTIONS": f"allow_software=1;profile={target.name}"},
+        backend=target.backends[0],
     )
     yield Trial(
         "The wheels and the C library run on glibc 2.17",
@@ -80,21 +97,28 @@ def _trials(system: System) -> Iterator[Trial]:
 def _describe(trial: Trial, system: System, output: str) -> Check:
     model = trial.cpu or next(iter(system.target.qemu_cpus), "")
     cpu = f"emulated {model} (QEMU)" if model else "this PC"
+    if not trial.backend:
+        return Check(trial.what, cpu, "none")
     device = re.search(r"^DEVICE (.*)", output, re.MULTILINE)
-    name = json.loads(device[1]).split()[0] if device else "Mesa"
-    uses_gpu = device or "TFLITE_GPU_OPTIONS" in trial.environment
-    return Check(trial.what, cpu, f"software renderer ({name})" if uses_gpu else "none")
+    name = json.loads(device[1])["name"].split()[0] if device else "Mesa"
+    simulated = system.target.simulated_gpu
+    if trial.backend != "cl" or not simulated:
+        return Check(trial.what, cpu, f"software renderer ({name})")
+    if device and name.lower() != simulated:
+        raise CommandError(f"OpenCL ran on {name}, not on the simulated {simulated} driver.", CURE)
+    return Check(trial.what, cpu, f"simulated {simulated} driver, on a software renderer")
 
 
 def run_smoke(workshop: Workshop, plan: Plan, files: Path) -> list[Check]:
     prepare(workshop, plan)
+    likeness = likeness_of(workshop, plan)
     checks = []
     with (
         workshop.cache.activity(f"Smoke test {plan.target.name}") as activity,
         clean_system(workshop, plan, files) as system,
     ):
         payload = {**project.own_code(SCRIPT), "model.tflite": serialize(small_convnet())}
-        system.container.put(archives.entries_of(payload))
+        system.container.put([*archives.entries_of(payload), *likeness.files])
         trials = list(_trials(system))
         for done, trial in enumerate(trials):
             activity.progress(done, len(trials))
@@ -106,7 +130,7 @@ def run_smoke(workshop: Workshop, plan: Plan, files: Path) -> list[Check]:
                 trial.command,
                 seconds=900,
                 cure=CURE,
-                environment={**ENVIRONMENT, **trial.environment},
+                environment={**ENVIRONMENT, **likeness.environment, **trial.environment},
             )
             if not re.search(trial.proof, output, re.MULTILINE):
                 raise CommandError(f"{what} failed: its output lacks '{trial.proof}'.", CURE)
@@ -122,7 +146,7 @@ def smoke_tested(workshop: Workshop, plan: Plan, files: Path) -> list[Check]:
         images.smoke_image(plan).dockerfile,
         [sources.unpack_key(item) for item in plan.inputs_for("smoke") + plan.inputs_for("oldest")],
         serialize(small_convnet()),
-        project.own_code(SCRIPT, "smoke_test/stage.py", "smoke_test/system.py"),
+        project.own_code(SCRIPT, *(f"smoke_test/{n}.py" for n in ("likeness", "stage", "system"))),
     )
 
     def make(folder: Path) -> None:
