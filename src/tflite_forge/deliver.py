@@ -7,7 +7,8 @@ import errno
 import json
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from tflite_forge.cache import Cache, digest, flush_tree, sha256_of
@@ -55,7 +56,9 @@ def _exchange(first: Path, second: Path) -> bool:
     return not failed
 
 
-def deliver(cache: Cache, files: Path, manifest: Mapping[str, object], destination: Path) -> None:
+@contextmanager
+def replacing(cache: Cache, destination: Path) -> Iterator[Path]:
+    """Gives an empty folder, which becomes `destination` in one step unless the block fails."""
     staged = destination.with_name(f".{destination.name}.new")
     retired = destination.with_name(f".{destination.name}.old")
     with cache.lock(f"dist-{digest(str(destination.resolve()))}", f"Deliver {destination.name}"):
@@ -65,13 +68,7 @@ def deliver(cache: Cache, files: Path, manifest: Mapping[str, object], destinati
             shutil.rmtree(leftover, ignore_errors=True)
         try:
             staged.mkdir(parents=True)
-            # Not copytree, which would turn a full disk into a list of strings.
-            for path in sorted(files.rglob("*")):
-                copy = staged / path.relative_to(files)
-                copy.mkdir() if path.is_dir() else shutil.copy(path, copy)
-            (staged / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
-            sums = checksums(staged)
-            (staged / CHECKSUMS).write_text("".join(f"{s}  {name}\n" for name, s in sums.items()))
+            yield staged
             flush_tree(staged)
             if not destination.exists():
                 staged.rename(destination)
@@ -82,3 +79,22 @@ def deliver(cache: Cache, files: Path, manifest: Mapping[str, object], destinati
                 shutil.rmtree(retired)
         finally:
             shutil.rmtree(staged, ignore_errors=True)
+
+
+def write_checksums(folder: Path) -> None:
+    sums = checksums(folder)
+    (folder / CHECKSUMS).write_text("".join(f"{s}  {name}\n" for name, s in sums.items()))
+
+
+def deliver(cache: Cache, files: Path, manifest: Mapping[str, object], destination: Path) -> None:
+    # The current folder may be anyone's, with a dist/ of its own.
+    ours = (destination / name for name in (MANIFEST, CHECKSUMS))
+    if any(destination.glob("*")) and not any(path.exists() for path in ours):
+        raise ForgeError(f"{destination} holds files that are no build of ours.", "Move it away.")
+    with replacing(cache, destination) as staged:
+        # Not copytree, which would turn a full disk into a list of strings.
+        for path in sorted(files.rglob("*")):
+            copy = staged / path.relative_to(files)
+            copy.mkdir() if path.is_dir() else shutil.copy(path, copy)
+        (staged / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
+        write_checksums(staged)

@@ -46,3 +46,11 @@ def test_a_changed_file_is_noticed(send):
     (board / "wheel").write_text("edited")
     with pytest.raises(ForgeError, match="wheel is missing, or has changed"):
         verify(board)
+
+
+def test_a_strangers_folder_is_not_replaced(send, tmp_path):
+    (tmp_path / "dist/board").mkdir(parents=True)
+    (tmp_path / "dist/board/thesis").write_text("years of work")
+    with pytest.raises(ForgeError, match="no build of ours"):
+        send("wheel")
+    assert (tmp_path / "dist/board/thesis").exists()

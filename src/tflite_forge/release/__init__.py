@@ -1,0 +1,1 @@
+"""Turns tested builds into a folder to publish."""
