@@ -3,22 +3,31 @@
 from __future__ import annotations
 
 import errno
+import json
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import astuple
 from pathlib import Path
 
 from invoke import Collection, Context, Program, task
 
-from tflite_forge import __version__, console, deliver, images, pipeline, project, sources
-from tflite_forge.config.targets import load_targets
+from tflite_forge import __version__, console, deliver, images, pipeline, sources
+from tflite_forge.clean import clean as clean_up
+from tflite_forge.compiler import compile_plan
+from tflite_forge.config.targets import select_targets
 from tflite_forge.deploy import Deployment
 from tflite_forge.deploy import deploy as deploy_to_board
 from tflite_forge.doctor import examine
 from tflite_forge.errors import DISK_FULL_CURE, ConfigError, ForgeError
+from tflite_forge.evidence import evidence_for
 from tflite_forge.fetch import fetch as fetch_inputs
-from tflite_forge.plan import make_plans
+from tflite_forge.matrix import make_matrix
+from tflite_forge.plan import known_recipes, known_targets, make_plans
+from tflite_forge.release.stage import make_release
+from tflite_forge.settings import DISTCC_PORT
+from tflite_forge.sharing.server import serve
 from tflite_forge.smoke_test.stage import run_smoke
 from tflite_forge.tiers import Tier, run_tier
 from tflite_forge.workshop import Workshop
@@ -57,15 +66,67 @@ def build(_: Context, target: str = "", builder: str = "", recipe: str = "defaul
         pipeline.build_each(workshop, make_plans(target, recipe, builder), DIST)
 
 
+@task(name="compile", help=dict(HELP))
+def compile_only(_: Context, target: str = "", recipe: str = "default") -> None:
+    """Compile into the cache, and deliver nothing."""
+    with _workshop() as workshop:
+        for plan in make_plans(target, recipe):
+            console.say(f"{plan.target.name}: {compile_plan(workshop, plan).folder}")
+
+
 @task
 def targets(_: Context) -> None:
-    """List the boards."""
+    """List the boards, and what stands in for each in its test."""
     with _workshop():
         rows = [
-            (t.name, t.description, ", ".join(t.backends), ", ".join(t.qemu_cpus) or "none")
-            for t in load_targets(project.ROOT / "targets").values()
+            (t.name, t.description, ", ".join(t.backends), *astuple(evidence_for(t)))
+            for t in known_targets().values()
         ]
-        console.table("Targets", ("Name", "Board", "Back ends", "Emulated CPUs"), rows)
+        columns = ("Name", "Board", "Back ends", "Emulated", "Simulated", "On hardware")
+        console.table("Targets", columns, rows)
+
+
+@task(help={"github": "Print name=value lines, for $GITHUB_OUTPUT"})
+def matrix(_: Context, github: bool = False) -> None:
+    """Print the CI matrix as JSON: each distinct compile, and each board."""
+    with _workshop():
+        parts = make_matrix(make_plans("all"))
+        lines = (f"{name}={json.dumps(part)}" for name, part in parts.items())
+        console.say("\n".join(lines) if github else json.dumps(parts, indent=2))
+
+
+@task(
+    help={"target": f"{HELP['target']} (default: those in dist/)", "output": "The folder to make"}
+)
+def release(_: Context, target: str = "", output: str = "release") -> None:
+    """Gather tested builds with their SBOMs, licences, inputs and pip indexes."""
+    with _workshop() as workshop:
+        known = known_targets()
+        built = [name for name in known if (DIST / name).exists()]
+        names = [item.name for item in select_targets(known, target)] if target else built
+        make_release(workshop, [DIST / n for n in names], known_recipes().inputs, Path(output))
+
+
+@task(
+    help={
+        "listen": "This machine's address",
+        "port": f"The port (default: {DISTCC_PORT})",
+        "allow": "The address or network of the machines that may send work",
+    }
+)
+def distcc_server(
+    _: Context, listen: str = "127.0.0.1", port: int = DISTCC_PORT, allow: str = "127.0.0.1"
+) -> None:
+    """Compile for other machines' builds, until Ctrl-C."""
+    with _workshop() as workshop:
+        serve(workshop, listen, port, allow)
+
+
+@task(help={"trim": "Remove what no target or recipe now needs", "all": "Remove everything"})
+def clean(_: Context, trim: bool = False, all: bool = False) -> None:
+    """Show the cache and the images that this tool made, or remove some."""
+    with _workshop() as workshop:
+        clean_up(workshop.settings, "all" if all else "trim" if trim else "show")
 
 
 @task(help={"target": HELP["target"]})
@@ -170,5 +231,20 @@ def doctor(_: Context) -> None:
             raise ForgeError("This PC cannot build until the errors above are mended.")
 
 
-namespace = Collection(build, targets, render, fetch, check_patches, smoke, deploy, test, doctor)
+namespace = Collection(
+    build,
+    compile_only,
+    targets,
+    matrix,
+    release,
+    distcc_server,
+    clean,
+    render,
+    fetch,
+    check_patches,
+    smoke,
+    deploy,
+    test,
+    doctor,
+)
 program = Program(version=__version__, namespace=namespace, name="tflite-forge")

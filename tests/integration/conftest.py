@@ -22,13 +22,13 @@ class Checkout:
 
     def __init__(self, folder, workshop):
         self.root, self.cache = folder / "my checkout é", folder / "my cache é"
-        unwanted = shutil.ignore_patterns(".*", "dist", "tests", "__pycache__")
-        shutil.copytree(project.ROOT, self.root, ignore=unwanted)
+        shutil.copytree(project.ROOT, self.root, ignore=_unwanted)
         for kind in ("downloads", "sources", "compiled", "packages", "smoke"):
             (self.cache / kind).mkdir(parents=True)
             for entry in (workshop.cache.root / kind).iterdir():
                 if entry.suffix != ".partial":
                     (self.cache / kind / entry.name).symlink_to(entry)
+        self._real_cache = workshop.cache.root
         self.dist = self.root / "dist/x86_64"
         self.environment = {
             **os.environ,
@@ -70,7 +70,12 @@ class Checkout:
     def forget(self, *kinds):
         """Empties these parts of the cache."""
         for kind in kinds:
-            shutil.rmtree(self.cache / kind)
+            shutil.rmtree(self.cache / kind, ignore_errors=True)
+
+    def share(self, kind):
+        """Lets what this checkout makes in one part of the cache outlast the test."""
+        self.forget(kind)
+        (self.cache / kind).symlink_to(self._real_cache / kind)
 
     def shrink(self):
         """Adds the recipe 'small': the real toolchain on a few files, in place of TensorFlow."""
@@ -88,6 +93,10 @@ class Checkout:
         (self.root / "recipes.yaml").write_text(yaml.safe_dump(book))
         self.forget("compiled")
 
+    def small_library(self):
+        (path,) = self.cache.glob("compiled/*/libplugin.so")
+        return path.read_bytes()
+
     def wait_for_log(self, process, pattern, text):
         while not any(text in log.read_text() for log in self.cache.glob(f"logs/{pattern}")):
             assert process.poll() is None, process.stdout.read()
@@ -100,6 +109,11 @@ class Checkout:
 
     def unfinished(self):
         return list(self.cache.glob("*/*.partial")) + list(self.cache.glob("*.partial"))
+
+
+def _unwanted(folder, names):
+    outputs = ("dist", "release", "tests") if Path(folder) == project.ROOT else ()
+    return [name for name in names if name.startswith(".") or name in (*outputs, "__pycache__")]
 
 
 def _heed_ctrl_c():

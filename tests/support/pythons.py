@@ -1,4 +1,4 @@
-"""Other Pythons and their packages, for tests. Each is made once, in the cache."""
+"""Other Pythons, packages and programs, for tests. Each is made once, in the cache."""
 
 import asyncio
 import subprocess
@@ -12,8 +12,8 @@ SUBDIRS = {"aarch64": "linux-aarch64", "x86_64": "linux-64"}
 GLIBC = 41  # Of the system that they run in.
 
 
-def conda_python(workshop, version, arch="x86_64"):
-    """A folder that holds conda-forge's CPython, as bin/python3."""
+def conda_package(workshop, spec, arch="x86_64"):
+    """A folder that holds a package of conda-forge, and what it needs."""
 
     async def install(folder):
         system = [
@@ -24,7 +24,7 @@ def conda_python(workshop, version, arch="x86_64"):
         ]
         records = await rattler.solve(
             ["conda-forge"],
-            [f"python={version}"],
+            [spec],
             platforms=[SUBDIRS[arch], "noarch"],
             virtual_packages=system,
         )
@@ -37,8 +37,13 @@ def conda_python(workshop, version, arch="x86_64"):
         )
 
     return workshop.cache.stage(
-        "test-pythons", digest(version, arch), "Python", lambda f: asyncio.run(install(f))
+        "test-pythons", digest(spec, arch), spec, lambda f: asyncio.run(install(f))
     )
+
+
+def conda_python(workshop, version, arch="x86_64"):
+    """A folder that holds conda-forge's CPython, as bin/python3."""
+    return conda_package(workshop, f"python={version}", arch)
 
 
 def _pip(workshop, action, version, arch, requirements):
