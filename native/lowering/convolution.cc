@@ -1,4 +1,5 @@
 // Ops that slide a window over an image: convolutions and pools.
+#include <algorithm>
 #include <cstring>
 
 #include "lowering/ops.h"
@@ -137,10 +138,23 @@ Operand Convolve(Program& program, const Operand& x, const Operand& weights,
   return program.Add(Type::CONVOLUTION_2D, std::move(attributes), {x}, dims);
 }
 
+bool HasSeveralScales(const TfLiteTensor& tensor) {
+  if (tensor.quantization.type != kTfLiteAffineQuantization) return false;
+  const TfLiteFloatArray& scales =
+      *static_cast<TfLiteAffineQuantization*>(tensor.quantization.params)
+           ->scale;
+  return std::any_of(scales.data, scales.data + scales.size,
+                     [&](float scale) { return scale != scales.data[0]; });
+}
+
 template <typename Options>
 void LowerConv(OpContext& op, const Operand& weights) {
   const auto& options = op.Get<Options>();
-  const Operand x = op.In(0);
+  Operand x = op.In(0);
+  const bool asymmetric = op.code() == kTfLiteBuiltinDepthwiseConv2d ||
+                          x.channels() != weights.channels() ||
+                          HasSeveralScales(op.InputTensor(1));
+  x = RoundedAsOnCpu(op, x, 1, 1, asymmetric);
   const Dims dims = op.OutputDims();
   const Window window = WindowOf(
       x.dims, dims, HW(weights.dims[1], weights.dims[2]),

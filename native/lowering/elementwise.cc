@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "absl/algorithm/container.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "lowering/ops.h"
 #include "lowering/scalar_shader.h"
@@ -17,6 +18,24 @@ constexpr char kPow[] =
     "($1 == 0.0f ? 1.0f : $0 >= 0.0f ? pow($0, $1) : "
     "floor($1) != $1 ? sqrt($0) : "
     "floor($1 * 0.5f) * 2.0f == $1 ? pow(-$0, $1) : -pow(-$0, $1))";
+
+// The CPU clamps a quotient to the finite floats, which $2 is the largest of.
+constexpr char kDivide[] =
+    "($0 / $1 > $2 ? $2 : $0 / $1 < -$2 ? -$2 : $0 / $1)";
+
+// Where upstream's shader for OpenGL ES strays from the CPU. $1 is -infinity.
+const char* GlFormula(int code) {
+  switch (code) {
+    case kTfLiteBuiltinElu:
+      return "($0 >= 0.0f ? $0 : $0 > -0.01f ? $0 + $0 * $0 * 0.5f : "
+             "exp($0) - 1.0f)";
+    case kTfLiteBuiltinLog:
+      return "($0 > 0.0f ? log($0) : $0 == 0.0f ? $1 : sqrt($0))";
+    case kTfLiteBuiltinTanh:
+      return kTanh;
+  }
+  return nullptr;
+}
 
 struct Formula {
   const char* text;
@@ -55,6 +74,8 @@ std::optional<Formula> UnaryFormula(int code) {
       return Formula{"sqrt($0)", Type::SQRT, true};
     case kTfLiteBuiltinSquare:
       return Formula{nullptr, Type::SQUARE};
+    case kTfLiteBuiltinTanh:
+      return Formula{nullptr, Type::TANH};
   }
   return std::nullopt;
 }
@@ -246,10 +267,6 @@ std::optional<Operand> Compute(OpContext& op) {
       return Prelu(program, op.In(0), op.In(1), op.OutputDims());
     case kTfLiteBuiltinGelu:
       return Gelu(program, op.In(0), op.Get<TfLiteGeluParams>().approximate);
-    case kTfLiteBuiltinTanh:
-      if (program.on_gl())
-        return Map(program, kTanh, {op.In(0)}, op.OutputDims());
-      return program.Add(Type::TANH, {}, {op.In(0)}, op.OutputDims());
     case kTfLiteBuiltinAdd:
       return Activate(program,
                       Sum(program, op.In(0), op.In(1), op.OutputDims()),
@@ -273,8 +290,11 @@ std::optional<Operand> Compute(OpContext& op) {
                       op.Get<TfLiteSubParams>().activation);
     }
     case kTfLiteBuiltinDiv:
-      return Activate(program, binary("$0 / $1"),
-                      op.Get<TfLiteDivParams>().activation);
+      return Activate(
+          program,
+          Map(program, kDivide, {op.In(0), op.In(1), Scalar(3.4028e38f)},
+              op.OutputDims()),
+          op.Get<TfLiteDivParams>().activation);
     case kTfLiteBuiltinSquaredDifference:
       return binary("($0 - $1) * ($0 - $1)");
     case kTfLiteBuiltinPow:
@@ -283,6 +303,9 @@ std::optional<Operand> Compute(OpContext& op) {
   const auto formula = UnaryFormula(op.code());
   if (!formula) return std::nullopt;
   const Operand x = op.In(0);
+  if (const char* text = GlFormula(op.code()); text && program.on_gl()) {
+    return Map(program, text, {x, Scalar(-INFINITY)}, x.dims);
+  }
   if (formula->upstream == Type::UNKNOWN ||
       (formula->spoils_padding && x.channels() % 4 != 0)) {
     return Map(program, formula->text, {x}, x.dims);
@@ -297,13 +320,15 @@ Operand Map(Program& program, const std::string& formula,
   ShaderWriter shader(program);
   std::vector<std::pair<std::string, std::string>> names;
   std::vector<std::string> digits;
+  int position = 0;
   for (const Operand& operand : operands) {
+    const std::string name = absl::StrCat("$", position++);
+    if (!absl::StrContains(formula, name)) continue;
     const Dims strides = BroadcastStrides(operand.dims, dims);
     const bool whole = operand.size() == SizeOf(dims);
     if (!whole && digits.empty()) digits = shader.Digits("i", dims);
     names.emplace_back(
-        absl::StrCat("$", names.size()),
-        shader.Read(operand, whole ? "i" : Dot(digits, strides)));
+        name, shader.Read(operand, whole ? "i" : Dot(digits, strides)));
   }
   return shader.Finish(absl::StrReplaceAll(formula, names), dims);
 }

@@ -1,5 +1,6 @@
 // One step of an LSTM, in both of the CPU's forms.
-#include "absl/algorithm/container.h"
+#include <algorithm>
+
 #include "lowering/ops.h"
 
 namespace forge {
@@ -81,6 +82,9 @@ class Cell {
     return Map(program_, formula, of, of[0].dims);
   }
   Operand Tanh(const Operand& x) { return Each(kTanh, {x}); }
+  Operand Mean(const Operand& x) {
+    return Reduce(program_, x, {1}, "$0 + $1", /*mean=*/true);
+  }
   Operand Plus(const Operand& x, int input) {
     return forge::Sum(program_, x, op_.In(input, kFloat), x.dims);
   }
@@ -88,7 +92,9 @@ class Cell {
     const Operand weights = op_.In(input, kFloat);
     Require(weights.constant != nullptr, "its weights are not constant");
     const Bias none(op_, op_.input_count(), weights.dims[0]);
-    return Dense(program_, x, weights, none.constant());
+    const Operand rounded = RoundedAsOnCpu(op_, x, input, x.rank() - 1,
+                                           options_.asymmetric_quantize_inputs);
+    return Dense(program_, rounded, weights, none.constant());
   }
   Operand Clip(const Operand& x, float limit) {
     return limit > 0 ? Each("clamp($0, -$1, $1)", {x, Scalar(limit)}) : x;
@@ -109,8 +115,8 @@ class Cell {
     }
     if (op_.Has(kNormScales + gate)) {
       program_.needs_fp32 = true;
-      sum = Each("$0 - $1", {sum, Mean(program_, sum, 1)});
-      const Operand variance = Mean(program_, Each("$0 * $0", {sum}), 1);
+      sum = Each("$0 - $1", {sum, Mean(sum)});
+      const Operand variance = Mean(Each("$0 * $0", {sum}));
       sum = Each("$0 / sqrt($1 + 1e-8f) * $2",
                  {sum, variance, op_.In(kNormScales + gate, kFloat)});
     }

@@ -51,10 +51,14 @@ void LowerFullyConnected(OpContext& op) {
   const auto& options = op.Get<TfLiteFullyConnectedParams>();
   Require(options.weights_format == kTfLiteFullyConnectedWeightsFormatDefault,
           "its weights are shuffled");
-  const Operand x = op.In(0), weights = op.In(1);
+  Operand x = op.In(0);
+  const Operand weights = op.In(1);
   Require(weights.rank() == 2, "its weights are not a matrix");
   const int units = weights.dims[0], depth = weights.dims[1];
   const Bias bias(op, 2, units);
+  if (x.channels() != depth) x = program.Reshape(x, {x.size() / depth, depth});
+  x = RoundedAsOnCpu(op, x, 1, std::max(x.rank() - 1, 0),
+                     options.asymmetric_quantize_inputs);
   if (weights.constant) {
     return bias.Finish(Dense(program, x, weights, bias.constant()),
                        options.activation);
@@ -75,6 +79,8 @@ void LowerBatchMatMul(OpContext& op) {
   Require(a.rank() >= 2 && b.rank() >= 2, "its inputs are not matrices");
   if (options.adj_x) a = SwapLastTwo(program, a);
   if (options.adj_y) b = SwapLastTwo(program, b);
+  a = RoundedAsOnCpu(op, a, 1, a.rank() - 1,
+                     options.asymmetric_quantize_inputs);
   if (!b.constant || SizeOf(Batches(b.dims)) > 1) {
     return op.Out(Multiply(program, a, b, op.OutputDims()));
   }
@@ -85,10 +91,9 @@ void LowerBatchMatMul(OpContext& op) {
 
 }  // namespace
 
-Operand Dense(Program& program, Operand x, const Operand& weights,
+Operand Dense(Program& program, const Operand& x, const Operand& weights,
               const Vector& bias) {
   const int units = weights.dims[0], depth = weights.dims[1];
-  if (x.channels() != depth) x = program.Reshape(x, {x.size() / depth, depth});
   Dims dims = x.dims.empty() ? Dims{1} : x.dims;
   dims.back() = units;
   const auto matrix = ToTensor<Weights>(weights, gpu::OHWI(units, 1, 1, depth));

@@ -35,11 +35,11 @@ bool OpContext::Has(int input) const {
 
 const TfLiteTensor& OpContext::InputTensor(int input) const {
   Require(Has(input), "an input is missing");
-  return translation.context->tensors[op.node->inputs->data[input]];
+  return translation.model.context()->tensors[op.node->inputs->data[input]];
 }
 
 const TfLiteTensor& OpContext::OutputTensor(int output) const {
-  return translation.context->tensors[op.node->outputs->data[output]];
+  return translation.model.context()->tensors[op.node->outputs->data[output]];
 }
 
 Dims OpContext::OutputDims(int output) const {

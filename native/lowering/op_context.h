@@ -21,8 +21,10 @@ inline constexpr int kReal = kFloat | kQuantized;
 // What the ops of a partition share while they are lowered.
 struct Translation {
   Program program;
-  TfLiteContext* context;
+  const ModelView& model;
   bool allow_quantized;
+  // Half precision was asked for, and with it a coarser answer.
+  bool fp16;
   std::map<int, Operand> operands;
   // Variable tensors that an op has given a new value.
   std::set<int> states;

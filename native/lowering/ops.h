@@ -2,6 +2,7 @@
 // another family, and throws Unsupported for a form that it cannot do right.
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "lowering/op_context.h"
@@ -19,8 +20,11 @@ bool LowerCustom(OpContext& op);
 
 // Pieces that several families use.
 
-// Some GLSL drivers compute tanh from exp, and overflow.
-inline constexpr char kTanh[] = "tanh(clamp($0, -15.0f, 15.0f))";
+// Some GLSL drivers compute tanh from exp, which overflows far from zero and
+// cancels near it.
+inline constexpr char kTanh[] =
+    "(FABS($0) < 0.05f ? $0 - $0 * $0 * $0 / 3.0f : "
+    "tanh(clamp($0, -15.0f, 15.0f)))";
 
 // `formula` on broadcast operands, which it names $0, $1 and so on.
 Operand Map(Program& program, const std::string& formula,
@@ -36,8 +40,15 @@ Operand View(Program& program, const Operand& x, const Dims& dims,
 Operand Transpose(Program& program, const Operand& x, const Dims& order);
 Operand Concatenate(Program& program, const std::vector<Operand>& parts,
                     int axis);
-// Keeps the axis, with size 1.
-Operand Mean(Program& program, const Operand& x, int axis);
+// Combines the elements along `axes`, which stay with size 1. The $0 of
+// `formula` is the result so far.
+Operand Reduce(Program& program, Operand x, std::set<int> axes,
+               const char* formula, bool mean = false);
+
+// The data `x` as the CPU's kernel would multiply it by the op's input
+// `weights`. Each position of the first `kept_axes` has a range of its own.
+Operand RoundedAsOnCpu(OpContext& op, const Operand& x, int weights,
+                       int kept_axes, bool asymmetric);
 
 template <typename Tensor, typename Shape>
 Tensor ToTensor(const Operand& constant, const Shape& shape) {
@@ -49,8 +60,8 @@ Tensor ToTensor(const Operand& constant, const Shape& shape) {
 using Weights = gpu::Tensor<gpu::OHWI, gpu::DataType::FLOAT32>;
 using Vector = gpu::Tensor<gpu::Linear, gpu::DataType::FLOAT32>;
 
-// Each run of `depth` elements of `x` times constant [units, depth] weights.
-Operand Dense(Program& program, Operand x, const Operand& weights,
+// [..., depth] times constant [units, depth] weights.
+Operand Dense(Program& program, const Operand& x, const Operand& weights,
               const Vector& bias);
 
 // Upstream's kernels take a constant bias. This gives them the op's, or zeros

@@ -56,31 +56,7 @@ Operand Shorten(Program& program, const Operand& x, int axis,
   return shader.Finish(absl::StrCat(result, " * ", Literal(scale)), dims);
 }
 
-Operand Reduce(Program& program, Operand x, std::set<int> axes,
-               const char* formula, bool mean = false) {
-  for (const int axis : axes) {
-    while (x.dims[axis] > kLongestWalk) {
-      const float size = x.dims[axis];
-      const float runs = std::ceil(size / kLongestWalk);
-      x = Shorten(program, x, axis, formula, mean ? runs / size : 1);
-    }
-  }
-  while (!axes.empty()) {
-    std::set<int> now;
-    int count = 1;
-    for (const int axis : axes) {
-      if (!now.empty() && count * x.dims[axis] > kLongestWalk) continue;
-      now.insert(axis);
-      count *= x.dims[axis];
-    }
-    for (const int axis : now) axes.erase(axis);
-    if (count > 1)
-      x = ReduceOnce(program, x, now, formula, mean ? 1.0f / count : 1);
-  }
-  return x;
-}
-
-Operand Reduce(OpContext& op, const char* formula) {
+Operand ReduceOp(OpContext& op, const char* formula) {
   const Operand x = op.In(0);
   std::set<int> axes;
   for (const int axis : op.Integers(1)) axes.insert(AxisOf(axis, x.rank()));
@@ -140,24 +116,44 @@ Operand Softmax(OpContext& op) {
 
 }  // namespace
 
-Operand Mean(Program& program, const Operand& x, int axis) {
-  return Reduce(program, x, {axis}, "$0 + $1", /*mean=*/true);
+Operand Reduce(Program& program, Operand x, std::set<int> axes,
+               const char* formula, bool mean) {
+  for (const int axis : axes) {
+    while (x.dims[axis] > kLongestWalk) {
+      const float size = x.dims[axis];
+      const float runs = std::ceil(size / kLongestWalk);
+      x = Shorten(program, x, axis, formula, mean ? runs / size : 1);
+    }
+  }
+  while (!axes.empty()) {
+    std::set<int> now;
+    int count = 1;
+    for (const int axis : axes) {
+      if (!now.empty() && count * x.dims[axis] > kLongestWalk) continue;
+      now.insert(axis);
+      count *= x.dims[axis];
+    }
+    for (const int axis : now) axes.erase(axis);
+    if (count > 1)
+      x = ReduceOnce(program, x, now, formula, mean ? 1.0f / count : 1);
+  }
+  return x;
 }
 
 bool LowerReduction(OpContext& op) {
   switch (op.code()) {
     case kTfLiteBuiltinMean:
     case kTfLiteBuiltinSum:
-      op.Out(Reduce(op, "$0 + $1"));
+      op.Out(ReduceOp(op, "$0 + $1"));
       return true;
     case kTfLiteBuiltinReduceProd:
-      op.Out(Reduce(op, "$0 * $1"));
+      op.Out(ReduceOp(op, "$0 * $1"));
       return true;
     case kTfLiteBuiltinReduceMax:
-      op.OutMoved(Reduce(op, "max($0, $1)"));
+      op.OutMoved(ReduceOp(op, "max($0, $1)"));
       return true;
     case kTfLiteBuiltinReduceMin:
-      op.OutMoved(Reduce(op, "min($0, $1)"));
+      op.OutMoved(ReduceOp(op, "min($0, $1)"));
       return true;
     case kTfLiteBuiltinCumsum:
       op.Out(Cumsum(op), kFloat);

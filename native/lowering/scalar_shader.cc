@@ -7,7 +7,7 @@
 
 namespace forge {
 
-std::string Literal(float value) { return absl::StrFormat("(%.9ef)", value); }
+std::string Literal(float value) { return absl::StrFormat("(%.8ef)", value); }
 
 std::string Dot(const std::vector<std::string>& digits, const Dims& strides) {
   std::string sum = "0";

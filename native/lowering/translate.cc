@@ -37,9 +37,10 @@ bool Simplify(gpu::GraphFloat32& graph) {
 
 absl::StatusOr<Translated> Translate(const ModelView& model,
                                      const Partition& partition,
-                                     Backend backend, bool allow_quantized) {
+                                     Backend backend, bool allow_quantized,
+                                     bool fp16) {
   return NoThrow([&]() -> absl::StatusOr<Translated> {
-    Translation translation{Program(backend), model.context(), allow_quantized};
+    Translation translation{Program(backend), model, allow_quantized, fp16};
     for (const int op : partition.ops) {
       if (absl::c_linear_search(model.weight_decoders(), op)) continue;
       Lower(translation, model.At(op));
@@ -63,8 +64,7 @@ absl::StatusOr<Translated> Translate(const ModelView& model,
 absl::Status CheckTranslatable(const ModelView& model, int op,
                                bool allow_quantized) {
   return NoThrow([&] {
-    Translation scratch{Program(Backend::kCl), model.context(),
-                        allow_quantized};
+    Translation scratch{Program(Backend::kCl), model, allow_quantized, false};
     Lower(scratch, model.At(op));
     return absl::OkStatus();
   });

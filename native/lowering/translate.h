@@ -15,7 +15,8 @@ struct Translated {
 
 absl::StatusOr<Translated> Translate(const ModelView& model,
                                      const Partition& partition,
-                                     Backend backend, bool allow_quantized);
+                                     Backend backend, bool allow_quantized,
+                                     bool fp16);
 
 // Runs the same code as Translate on one op, so the two cannot disagree.
 absl::Status CheckTranslatable(const ModelView& model, int op,

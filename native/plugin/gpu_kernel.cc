@@ -65,7 +65,7 @@ absl::StatusOr<std::unique_ptr<GpuKernel>> GpuKernel::Build(
     const ModelView& model, const Partition& partition, const Options& options,
     const Device& device, bool fp16) {
   auto translated = Translate(model, partition, device.info().backend,
-                              options.allow_quantized);
+                              options.allow_quantized, fp16);
   if (!translated.ok()) return translated.status();
   fp16 &= !translated->needs_fp32;
   std::unique_ptr<GpuKernel> kernel(new GpuKernel({&device, fp16}));

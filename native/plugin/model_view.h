@@ -37,6 +37,12 @@ class ModelView {
   // The DEQUANTIZE and DENSIFY ops of constants.
   const std::vector<int>& weight_decoders() const { return weight_decoders_; }
 
+  // Whether the CPU would give `op` this input as floats, though it is stored
+  // otherwise.
+  bool IsDecodedFirst(const Op& op, int input) const {
+    return original_inputs_.count(&op.node->inputs->data[input]);
+  }
+
   Op At(int index) const;
   std::string NameOf(int index) const;
 

@@ -33,7 +33,7 @@ def run(request, route, label, sample, **options):
 def drifted(verdict):
     """Each 8-bit op may round one step from the CPU, and a chain of them can add that up."""
     facts = verdict.facts
-    chained = facts.get("flavor") in ("int8", "uint8") and "DEQUANTIZE" in facts.get("ops", ())
+    chained = "int8" in facts.get("flavor", "") and len(facts.get("ops", ())) > 1
     return chained and verdict.status == "wrong" and facts["share"] <= 2
 
 

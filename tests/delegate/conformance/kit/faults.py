@@ -1,12 +1,13 @@
 """A small model for each kind of fault that upstream's delegate has, or that ours has had."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from . import flavors
 from .arithmetic import RELU_N1_TO_1
+from .case import FLOAT_TOLERANCE
 from .layers import SAME, VALID
 from .sketch import Sketch
 
@@ -71,9 +72,9 @@ def _layer_norm(s):
     return s.op("ADD", s.op("MUL", x, scale), shift)
 
 
-def _add_two_pads(s):
-    x, more = s.input(3, 4), s.ints([[0, 0], [0, 4]])
-    return s.op("ADD", s.op("PAD", x, more), s.op("PAD", x, more))
+def _add_padded(s, x, y):
+    more = s.ints([[0, 0], [0, 4]])
+    return s.op("ADD", s.op("PAD", x, more), s.op("PAD", y, more))
 
 
 def _transpose_conv(s, size):
@@ -90,6 +91,9 @@ FUSION = {
     ),
     "pad_then_max_pool": Fault(lambda s: _pool(s, "MAX_POOL_2D", _pad(s))),
     "pad_then_average_pool": Fault(lambda s: _pool(s, "AVERAGE_POOL_2D", _pad(s))),
+    "add_of_two_padded": Fault(
+        lambda s: _add_padded(s, s.op("RELU", s.op("DIV", x := s.input(3, 4), s.constant(2))), x)
+    ),
     "pad_value_then_conv": Fault(lambda s: _conv(s, _pad(s, 1.5), padding=VALID)),
     "mul_then_grouped_conv": Fault(
         lambda s: _conv(s, s.op("MUL", s.input(*IMAGE), s.weights(8)), depth=4)
@@ -176,11 +180,62 @@ LARGE_VALUES = {
     )
 }
 
+
+def _masked_softmax(s, masked):
+    mask = s.constant(np.triu(np.full((8, 8), masked), 1))
+    return s.op("SOFTMAX", s.op("ADD", s.input(2, 8, 8), mask), Beta=1.0)
+
+
+EXTREME_VALUES = {
+    "max_pool_far_below_zero": Fault(
+        lambda s: _pool(s, "MAX_POOL_2D", s.input(*IMAGE, low=-2e6, high=-1e6))
+    ),
+    "softmax_far_below_zero": _on((2, 8), "SOFTMAX", low=-100_002, high=-100_000, Beta=1.0),
+    "softmax_masked": Fault(lambda s: _masked_softmax(s, -1e9)),
+    "softmax_masked_by_infinity": Fault(lambda s: _masked_softmax(s, -np.inf)),
+    "tiny_factor": Fault(lambda s: s.op("MUL", s.input(*IMAGE), s.constant(1e-12))),
+    "tiny_epsilon": Fault(
+        lambda s: s.op("RSQRT", s.op("ADD", s.input(3, 4, low=0, high=0), s.constant(1e-12)))
+    ),
+    "tiny_sigmoid": _on(IMAGE, "LOGISTIC", low=-30, high=-20),
+    "tiny_tanh": _on(IMAGE, "TANH", low=-1e-6, high=1e-6),
+    "tiny_elu": _on(IMAGE, "ELU", low=-1e-6, high=0),
+    "log_near_one": _on(IMAGE, "LOG", low=0.99, high=1.01),
+    "sine_of_many_turns": _on(IMAGE, "SIN", low=-3000, high=3000),
+    "log_of_zero": _on(IMAGE, "LOG", low=0, high=0),
+    "division_by_zero": Fault(lambda s: s.op("DIV", s.input(3, 4), s.constant([1, 0, 2, 0]))),
+    "floor_mod_of_large_values": Fault(
+        lambda s: s.op("FLOOR_MOD", s.input(*IMAGE, low=-1e4, high=1e4), s.constant(6.283))
+    ),
+}
+
 LONG_AXES = {
     "mean_of_long_axis": _on((1, 40_001), "MEAN", [1], low=0, KeepDims=True),
     "softmax_of_long_axis": _on((2, 30_001), "SOFTMAX", Beta=1.0),
     "cumsum_of_long_axis": _on((1, 20_001), "CUMSUM", 1, low=0, Exclusive=True, Reverse=True),
     "long_waveform": _on((1, 1, 80_000, 1), "ABS"),
+}
+
+
+def _hybrid(draw):
+    """The CPU rounds the data of these to 8 bits, and the GPU must do so too."""
+    return Fault(draw, lambda s: replace(flavors.int8_weights(s), tolerance=FLOAT_TOLERANCE))
+
+
+def _dense(s, **fields):
+    return s.op("FULLY_CONNECTED", s.input(3, 2, 8), s.weights(5, 16), s.weights(5), **fields)
+
+
+def _depthwise(s):
+    x, weights = s.input(2, 4, 6, 8, low=-0.5), s.weights(1, 3, 3, 8)
+    return s.op("DEPTHWISE_CONV_2D", x, weights, s.weights(8), DepthMultiplier=1, **UNIT)
+
+
+INT8_WEIGHTS = {
+    "int8_weights_dense": _hybrid(_dense),
+    "int8_weights_asymmetric": _hybrid(lambda s: _dense(s, AsymmetricQuantizeInputs=True)),
+    "int8_weights_conv": _hybrid(lambda s: _conv(s, s.input(2, 4, 6, 8, low=-0.5))),
+    "int8_weights_depthwise": _hybrid(_depthwise),
 }
 
 ON_MALI = {
@@ -203,7 +258,7 @@ RUN_TIME_OPERANDS = {
 ONE_TENSOR_TWICE = {
     "sub_itself": Fault(lambda s: s.op("SUB", x := s.input(*IMAGE), x)),
     "concatenate_itself": Fault(lambda s: s.op("CONCATENATION", x := s.input(*IMAGE), x, Axis=3)),
-    "add_through_two_pads": Fault(_add_two_pads),
+    "add_through_two_pads": Fault(lambda s: _add_padded(s, x := s.input(3, 4), x)),
     "add_through_identity_reshape": Fault(
         lambda s: s.op("ADD", x := s.input(*IMAGE), s.op("RESHAPE", x, s.ints(IMAGE)))
     ),
@@ -243,4 +298,11 @@ UPSTREAM_FAULTS = {
     **ONE_TENSOR_TWICE,
     **MISSING_SHADERS,
 }
-FAULTS = {**UPSTREAM_FAULTS, **LARGE_VALUES, **LONG_AXES, **ON_MALI}
+FAULTS = {
+    **UPSTREAM_FAULTS,
+    **LARGE_VALUES,
+    **EXTREME_VALUES,
+    **LONG_AXES,
+    **INT8_WEIGHTS,
+    **ON_MALI,
+}

@@ -91,7 +91,9 @@ def int8_weights(sketch):
     for op in sketch.graph.ops:
         inputs = list(op.inputs)
         if op.code in WEIGHTED and op.code != "TRANSPOSE_CONV" and inputs[1].data is not None:
-            quantization = _symmetric(inputs[1].data, WEIGHTED[op.code][2])
+            each_channel = op.code != "CONV_2D" or sketch.random.random() < 0.7
+            axis = WEIGHTED[op.code][2] if each_channel else None
+            quantization = _symmetric(inputs[1].data, axis)
             inputs[1] = _constant(graph, inputs[1].data, quantization, np.int8)
         graph.ops.append(replace(op, inputs=inputs))
     if len(graph.tensors) == len(sketch.graph.tensors):
