@@ -1,6 +1,12 @@
 import pytest
 
 
+def _seeds(text):
+    if ":" in text:
+        return range(*map(int, text.split(":")))
+    return [int(seed) for seed in text.split(",")]
+
+
 def pytest_addoption(parser):
     parser.addoption(
         "--real-gpu",
@@ -9,7 +15,8 @@ def pytest_addoption(parser):
     )
     parser.addoption(
         "--seeds",
-        metavar="FIRST:END",
+        type=_seeds,
+        metavar="FIRST:END or A,B,C",
         help="the models that test_generated.py makes for each back end, in place of its sample",
     )
     parser.addoption(

@@ -20,13 +20,12 @@ SAMPLES = {
 
 def run(request, route, label, sample, **options):
     name, board = route
-    asked = request.config.getoption("--seeds")
-    seeds = range(*map(int, asked.split(":"))) if asked else sample
+    seeds = request.config.getoption("--seeds") or sample
     verdicts = judge(board, seeds, **options)
     if folder := request.config.getoption("--verdicts"):
         Path(folder).mkdir(parents=True, exist_ok=True)
         lines = (json.dumps(verdict.facts) + "\n" for verdict in verdicts)
-        Path(folder, f"{name}-{label}-{seeds.start}.jsonl").write_text("".join(lines))
+        Path(folder, f"{name}-{label}-{seeds[0]}.jsonl").write_text("".join(lines))
     return verdicts
 
 

@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
 
 from tests.delegate.conformance import structures
 from tests.delegate.models import one_conv
+from tflite_forge.models.graph import Graph, Options, Quantization
 
 
 def several_runs(h, model, backend):
@@ -73,3 +75,15 @@ def test_every_signature_runs_on_the_gpu(board, backend):
 
     model = (one_conv(0, "first"), one_conv(1, "second"))
     assert board.run(scenario, model=model, backend=backend) == [1, 1]
+
+
+def test_the_cpu_refuses_a_grouped_convolution_whose_scales_it_would_overrun(board):
+    def scenario(h, model):
+        return h.error_of(h.open, model)
+
+    graph = Graph()
+    weights = graph.constant(np.ones((8, 1, 1, 4)), np.int8, Quantization(0.01))
+    options = Options("Conv2DOptions", {"StrideH": 1, "StrideW": 1})
+    inputs = [graph.input((1, 2, 2, 8)), weights, graph.constant([0] * 8)]
+    model = graph.finish(graph.op("CONV_2D", inputs, options=options))
+    assert "needs per-channel scales" in board.run(scenario, model=model)
