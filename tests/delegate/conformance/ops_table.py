@@ -33,7 +33,8 @@ def _outcomes(verdict):
     for index, name in enumerate(verdict["ops"]):
         reason = reasons.get(index, "")
         if not any(text in reason for text in INCIDENTAL):
-            yield name, kind, reason
+            built = not reason.startswith("building with")
+            yield name, kind, reason if built else "the driver's compiler failed"
 
 
 def page(verdicts):
