@@ -1,7 +1,6 @@
 """Engines of a test's own, which start empty and are removed with all that they hold."""
 
 import os
-import resource
 import shutil
 import subprocess
 import tempfile
@@ -14,6 +13,9 @@ from tflite_forge import host
 from tflite_forge.cache import Cache
 from tflite_forge.engine.discovery import listens
 from tflite_forge.engine.private import private_engine
+
+# Podman's and Buildah's defaults are above the hard limits of some machines.
+ULIMITS = ["nofile=4096:4096", "nproc=4096:4096"]
 
 
 def api_of(address):
@@ -63,21 +65,20 @@ def own_docker():
 @contextmanager
 def container_tools():
     """Gives a folder, and the variables that keep Podman's and Buildah's state in it."""
-    host.require_program("podman", "podman", "crun", "catatonit")
+    host.require_program("podman", "podman", "runc", "catatonit")
     host.require_program("buildah", "buildah")
     with scratch_folder() as folder:
-        # Podman's defaults are above the hard limits of some machines.
-        limits = {"nofile": resource.RLIMIT_NOFILE, "nproc": resource.RLIMIT_NPROC}
-        ours = ["{}={}:{}".format(name, *resource.getrlimit(key)) for name, key in limits.items()]
         (folder / "containers.conf").write_text(
-            f"[containers]\ndefault_ulimits = {ours}\n"
-            f"[engine]\ntmp_dir = '{folder}/tmp'\nevents_logger = 'file'\n"
+            f"[containers]\ndefault_ulimits = {ULIMITS}\n"
+            # crun refuses a machine that has both versions of cgroups.
+            f"[engine]\nruntime = 'runc'\ntmp_dir = '{folder}/tmp'\nevents_logger = 'file'\n"
         )
         (folder / "storage.conf").write_text(
             f"[storage]\ndriver = 'overlay'\ngraphroot = '{folder}/root'\n"
             f"runroot = '{folder}/run'\n"
         )
         variables = {
+            "BUILDAH_RUNTIME": "runc",
             "CONTAINERS_CONF": str(folder / "containers.conf"),
             "CONTAINERS_STORAGE_CONF": str(folder / "storage.conf"),
         }

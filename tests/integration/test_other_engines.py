@@ -7,7 +7,14 @@ from contextlib import closing
 
 import pytest
 
-from tests.integration.engines import api_of, container_tools, copy_image, own_docker, own_podman
+from tests.integration.engines import (
+    ULIMITS,
+    api_of,
+    container_tools,
+    copy_image,
+    own_docker,
+    own_podman,
+)
 from tflite_forge import host, images
 from tflite_forge.engine.client import Engine
 from tflite_forge.plan import make_plans
@@ -15,6 +22,7 @@ from tflite_forge.plan import make_plans
 pytestmark = [pytest.mark.long, pytest.mark.root]
 
 PLAN = make_plans("rk3399")[0]
+(FXDIV,) = (item for item in PLAN.inputs if item.name == "fxdiv")
 # Each image, a command that shows it to be whole, and what that prints.
 PROOFS = [
     (images.builder_image(PLAN), ["sh", "-c", "touch /work/x /ccache/x && clang -v"], "clang"),
@@ -59,14 +67,23 @@ def test_buildkit_builds_both_dockerfiles(workshop):
             assert (outcome.code, proof in outcome.output) == (0, True), outcome.output
 
 
+def test_a_new_docker_engine_gets_the_base_image(checkout):
+    with own_docker() as address, closing(Engine(address)) as engine:
+        checkout.environment["DOCKER_HOST"] = address
+        (checkout.cache / "downloads" / FXDIV.sha256).unlink()
+        assert "Fetch: done" in checkout.run("fetch", "--target=x86_64")
+        assert engine.has_image(images.BASE)
+
+
 def test_buildah_builds_both_dockerfiles(workshop, tmp_path):
     with container_tools() as (folder, environment):
         with api_of(workshop.engine.address) as api, (folder / "base.tar").open("wb") as tar:
             tar.writelines(api.get_image(images.ensure_base(workshop)))
         run(["buildah", "pull", f"docker-archive:{folder}/base.tar"], environment)
+        build = ["buildah", "build", "--network=host", *(f"--ulimit={item}" for item in ULIMITS)]
         for image, command, proof in PROOFS:
             (tmp_path / "Dockerfile").write_text(image.dockerfile)
-            run(["buildah", "build", "--network=host", f"--tag={image.tag}", tmp_path], environment)
+            run([*build, f"--tag={image.tag}", tmp_path], environment)
             start = ["podman", "run", "--rm", "--init", "--network=none", image.tag]
             assert proof in run([*start, *command], environment)
 
@@ -76,8 +93,7 @@ def test_podman_does_every_stage(checkout):
         checkout.environment["DOCKER_HOST"] = address
         assert "Podman" in checkout.run("doctor")
 
-        (fxdiv,) = (item for item in PLAN.inputs if item.name == "fxdiv")
-        (checkout.cache / "downloads" / fxdiv.sha256).unlink()
+        (checkout.cache / "downloads" / FXDIV.sha256).unlink()
         assert "Fetch: done" in checkout.run("fetch", "--target=x86_64")
 
         checkout.forget("smoke")

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import requests.certs
 
 from tests.integration.engines import copy_image, scratch_folder, server
 from tflite_forge import host, images
@@ -112,6 +113,7 @@ def test_a_remote_engine_needs_none_of_our_files(checkout, workshop, tmp_path):
                 copy_image(tag, workshop.engine.address, f"unix://{local}")
             checkout.environment |= {
                 "DOCKER_HOST": address,
+                "REQUESTS_CA_BUNDLE": requests.certs.where(),
                 "DOCKER_TLS_VERIFY": "1",
                 "DOCKER_CERT_PATH": str(folder),
             }

@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import io
 import os
+import re
 import socket
 import tarfile
 import tempfile
@@ -13,6 +14,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import requests
 import urllib3
@@ -128,13 +130,22 @@ class EngineInfo:
     memory: int
 
 
+class _Api(docker.APIClient):
+    def merge_environment_settings(
+        self, url: Any, proxies: Any, stream: Any, verify: Any, cert: Any
+    ) -> Any:
+        """Keeps REQUESTS_CA_BUNDLE from replacing the authority in DOCKER_CERT_PATH."""
+        verify = self.verify if isinstance(self.verify, str) else verify
+        return super().merge_environment_settings(url, proxies, stream, verify, cert)
+
+
 class Engine:
     def __init__(self, address: str) -> None:
         """Raises EngineError unless an engine answers at `address`."""
         self.address = address
         with _doing(f"answer at {address}"):
             options = kwargs_from_env(environment={**os.environ, "DOCKER_HOST": address})
-            self._api = docker.APIClient(version="auto", timeout=15, use_ssh_client=True, **options)
+            self._api = _Api(version="auto", timeout=15, use_ssh_client=True, **options)
         self._api.timeout = LONGEST_LIFE
 
     def close(self) -> None:
@@ -170,9 +181,11 @@ class Engine:
     def import_image(self, tar: Path, tag: str) -> None:
         repository, version = tag.rsplit(":", 1)
         with _doing("import the base image"):
-            reply = self._api.import_image_from_file(str(tar), repository, version)
-        if not self.has_image(tag):
-            raise EngineError(f"The container engine did not import the base image: {reply}")
+            reply = str(self._api.import_image_from_file(str(tar)))
+            if not (imported := re.search(r"sha256:([0-9a-f]{64})", reply)):
+                raise EngineError(f"The container engine did not import the base image: {reply}")
+            # Podman ignores a tag that comes with the import.
+            self._api.tag(imported[1], repository, version)
 
     def build_image(self, dockerfile: str, tag: str, on_line: OnLine) -> bool:
         with _doing("build an image"):
