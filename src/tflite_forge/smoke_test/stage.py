@@ -130,7 +130,11 @@ def run_smoke(workshop: Workshop, plan: Plan, files: Path) -> list[Check]:
                 trial.command,
                 seconds=900,
                 cure=CURE,
-                environment={**ENVIRONMENT, **likeness.environment, **trial.environment},
+                environment={
+                    **ENVIRONMENT,
+                    **likeness.environment(trial.backend),
+                    **trial.environment,
+                },
             )
             if not re.search(trial.proof, output, re.MULTILINE):
                 raise CommandError(f"{what} failed: its output lacks '{trial.proof}'.", CURE)
