@@ -205,14 +205,16 @@ absl::StatusOr<Options> ParseOptions(const TfLiteGpuDelegateOptionsV2& base,
       {"serialization_dir", Text(serialization_dir)},
       {"model_token", Text(model_token)},
   };
-  bool names_loss = base.is_precision_loss_allowed != 0;
+  bool priority_given = false;
   for (const auto& [key, value] : pairs) {
     RETURN_IF_ERROR(Apply(setters, key, value));
-    names_loss |= key == "is_precision_loss_allowed";
+    priority_given |= key == "inference_priority1";
   }
-  if (options.profile->fp16 && !precision && !names_loss) {
-    precision = Precision::kFp16;
-  }
+  const bool left_open =
+      !precision && !priority_given &&
+      upstream.is_precision_loss_allowed == -1 &&
+      base.inference_priority1 == TFLITE_GPU_INFERENCE_PRIORITY_MAX_PRECISION;
+  if (left_open && options.profile->fp16) precision = Precision::kFp16;
 
   RETURN_IF_ERROR(ResolvePrecision(upstream, precision, options));
   RETURN_IF_ERROR(ResolveFlags(upstream.experimental_flags, options));
