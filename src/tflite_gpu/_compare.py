@@ -9,7 +9,7 @@ from typing import Any, Sequence
 import numpy as np
 
 TOLERANCES = {"fp32": 1e-3, "fp16": 5e-2}
-# The GPU runs a quantized model in floats, without the CPU's rounding after each op.
+# Each op of a quantized model may round one step from the CPU, and in a deep one that adds up.
 QUANTIZED_TOLERANCE = 1e-1
 
 
