@@ -67,10 +67,11 @@ def board(request, plain_board):
     files = plain_board.machine.upload(
         _compiled(request.getfixturevalue("workshop"), "asan"), "asan"
     )
-    # Python and Mesa keep memory to the end, so leaks are left to test_endurance.py.
+    # Python and Mesa keep memory to the end, so leaks are left to test_endurance.py. The check of
+    # the link order looks only at the runtime's file name.
     return plain_board.but(plugin=f"{files}/{PLUGIN}").env(
         LD_PRELOAD=f"{files}/asan-runtime.so libstdc++.so.6",
-        ASAN_OPTIONS="detect_leaks=0:quarantine_size_mb=16:exitcode=99",
+        ASAN_OPTIONS="detect_leaks=0:quarantine_size_mb=16:exitcode=99:verify_asan_link_order=0",
     )
 
 
