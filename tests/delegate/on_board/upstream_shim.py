@@ -11,6 +11,8 @@ import numpy as np
 from tflite_runtime import interpreter, metrics_portable
 
 FOLDER = sys.argv[1]
+# The test uses a name that NumPy 2 dropped.
+np.string_ = np.bytes_
 
 
 class TestCase(unittest.TestCase):
