@@ -3,12 +3,17 @@ from tests.delegate import models
 
 def test_a_thousand_cycles_hold_memory_and_descriptors_flat(board, backend):
     def scenario(h, model, backend):
+        import ctypes
         import os
+
+        # AddressSanitizer's own records grow, but it can count the bytes in use exactly.
+        allocated = getattr(ctypes.CDLL(None), "__sanitizer_get_current_allocated_bytes", None)
 
         def usage():
             with open("/proc/self/statm") as file:
                 resident = int(file.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
-            return resident, len(os.listdir("/proc/self/fd")), len(os.listdir("/proc/self/task"))
+            memory = allocated() if allocated else resident
+            return memory, len(os.listdir("/proc/self/fd")), len(os.listdir("/proc/self/task"))
 
         folder, expected = h.folder(), h.infer(h.open(model))
         samples = []
@@ -23,7 +28,7 @@ def test_a_thousand_cycles_hold_memory_and_descriptors_flat(board, backend):
 
     samples = board.but(seconds=1800).run(scenario, model=models.one_conv(), backend=backend)
     memory, descriptors, threads = zip(*samples, strict=True)
-    print(f"{backend}: resident kB {[size // 1000 for size in memory]}")
+    print(f"{backend}: memory in kB {[size // 1000 for size in memory]}")
     # Allocators settle in the first few hundred. A leak of 4 kB a cycle would fail this.
     assert min(memory[-3:]) - max(memory[1:3]) < 2e6, memory
     assert descriptors[-1] == descriptors[0], descriptors
