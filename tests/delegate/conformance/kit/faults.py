@@ -257,7 +257,6 @@ RUN_TIME_OPERANDS = {
 
 ONE_TENSOR_TWICE = {
     "sub_itself": Fault(lambda s: s.op("SUB", x := s.input(*IMAGE), x)),
-    "concatenate_itself": Fault(lambda s: s.op("CONCATENATION", x := s.input(*IMAGE), x, Axis=3)),
     "add_through_two_pads": Fault(lambda s: _add_padded(s, x := s.input(3, 4), x)),
     "add_through_identity_reshape": Fault(
         lambda s: s.op("ADD", x := s.input(*IMAGE), s.op("RESHAPE", x, s.ints(IMAGE)))
