@@ -55,7 +55,7 @@ def dockerd_command(dockerd: str, home: Path, runtime: Path) -> list[str]:
         f"--pidfile={runtime}/docker.pid",
         f"--exec-root={runtime}/run",
         f"--data-root={home}/engine",
-        f"--containerd-namespace={runtime.name}",
+        f"--containerd-namespace=tflite-forge-{digest(str(runtime))[:12]}",
         f"--bridge={bridge}",
         "--iptables=false",
         "--ip6tables=false",
