@@ -41,8 +41,7 @@ def _make(name):
 
 def _serve(pipe, job):
     # The delegate warns of each op that it declines, and upstream's prints whole shaders.
-    if not job.get("verbose"):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     while True:
         name = pipe.recv()
         try:
