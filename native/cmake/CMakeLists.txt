@@ -6,6 +6,8 @@ set(FORGE_DELEGATE forge CACHE STRING "Whose delegate to build: forge or upstrea
 set(FORGE_BUILD_ID "" CACHE STRING "Names this build in the kernel cache's keys")
 set(FORGE_GENERATED "" CACHE PATH "The folder that holds profiles.inc")
 set(FORGE_SANITIZER "" CACHE STRING "A value for -fsanitize=, applied to the delegate")
+set(FORGE_ALONE "" CACHE STRING "Files and folders under FORGE_INPUTS that are not as pinned")
+set(FORGE_PLAIN OFF CACHE BOOL "Compile as upstream's settings would: the baseline of a benchmark")
 cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH FORGE_NATIVE)
 
 # After Release's own -O3, so that a target's -O wins.
@@ -24,6 +26,8 @@ if(NOT FORGE_SANITIZER)
   add_link_options(-s)
 endif()
 link_libraries(pthread dl rt)
+
+include(economy.cmake)
 
 block()
   # Third-party warnings would bury the first real error.

@@ -23,8 +23,8 @@ if(FORGE_DELEGATE STREQUAL "forge")
   add_library(delegate OBJECT ${delegate_sources} op_versions.inc)
   target_include_directories(delegate PRIVATE ${CMAKE_BINARY_DIR} ${FORGE_GENERATED})
   target_compile_options(delegate PRIVATE ${WARNINGS})
-  target_precompile_headers(
-    delegate PRIVATE <map> <mutex> <set> <absl/status/statusor.h> <absl/strings/str_cat.h>
+  precompile(
+    delegate <map> <mutex> <set> <absl/status/statusor.h> <absl/strings/str_cat.h>
     <absl/strings/str_replace.h> ${GPU}/api.h ${GPU}/common/model.h ${GPU}/common/operations.h)
   # These convert quantized tensors at every invoke.
   set_property(SOURCE ${FORGE_NATIVE}/lowering/host_tensor.cc PROPERTY COMPILE_OPTIONS -O3)
@@ -32,6 +32,7 @@ if(FORGE_DELEGATE STREQUAL "forge")
                PROPERTY SKIP_PRECOMPILE_HEADERS ON)
   set_property(SOURCE ${FORGE_NATIVE}/plugin/build_id.cc
                PROPERTY COMPILE_DEFINITIONS FORGE_BUILD_ID="${FORGE_BUILD_ID}")
+  unite(delegate 12)
   if(NOT FORGE_SANITIZER)
     target_link_options(delegate INTERFACE LINKER:-z,defs)
   endif()
@@ -41,6 +42,9 @@ else()
   # As in upstream's Bazel build, EGL and GLES are left for LD_PRELOAD to supply.
   target_link_options(delegate INTERFACE LINKER:--unresolved-symbols=ignore-all
                       LINKER:--undefined-version)
+endif()
+if(FORGE_PLAIN OR FORGE_DELEGATE STREQUAL "upstream")
+  target_link_libraries(delegate PUBLIC tflite_parser)
 endif()
 target_link_libraries(delegate PUBLIC tflite_gpu)
 
@@ -76,7 +80,7 @@ target_include_directories(python SYSTEM PRIVATE ${python_headers}
 # NumPy 2's headers give a module that also runs on NumPy 1, down to the version named here.
 target_compile_definitions(python PRIVATE Py_LIMITED_API=0x03070000
                            NPY_TARGET_VERSION=NPY_1_19_API_VERSION)
-target_compile_options(python PRIVATE ${WARNINGS})
+target_compile_options(python PRIVATE ${WARNINGS} ${FOR_SIZE})
 target_link_libraries(python PRIVATE tensorflow-lite absl::str_format)
 export_only(python ${FORGE_NATIVE}/python/exports.map)
 deliver(python _pywrap_tensorflow_interpreter_wrapper.abi3.so)

@@ -30,8 +30,7 @@ add_library(flatbuffers STATIC ${FORGE_INPUTS}/flatbuffers/src/util.cpp)
 target_include_directories(flatbuffers SYSTEM PUBLIC ${FORGE_INPUTS}/flatbuffers/include)
 add_library(flatbuffers::flatbuffers ALIAS flatbuffers)
 
-set(ABSL_PROPAGATE_CXX_STD ON)
-add_subdirectory(${FORGE_INPUTS}/abseil abseil EXCLUDE_FROM_ALL)
+include(abseil.cmake)
 
 set(CPUINFO_SOURCE_DIR ${FORGE_INPUTS}/cpuinfo)
 set(FXDIV_SOURCE_DIR ${FORGE_INPUTS}/fxdiv)
@@ -43,6 +42,19 @@ endforeach()
 set(XNNPACK_LIBRARY_TYPE static CACHE STRING "")
 set(CPUINFO_LOG_LEVEL fatal CACHE STRING "")
 add_subdirectory(${FORGE_INPUTS}/xnnpack xnnpack EXCLUDE_FROM_ALL)
+get_target_property(microkernels microkernels-prod SOURCES)
+list(TRANSFORM microkernels PREPEND ${FORGE_INPUTS}/xnnpack/)
+foreach(source ${microkernels})
+  # Each of these headers gives the same names to other instructions.
+  file(STRINGS ${source} simd REGEX "^#include .xnnpack/simd/" LIMIT_INPUT 4096)
+  set_property(SOURCE ${source} TARGET_DIRECTORY microkernels-prod PROPERTY FORGE_FAMILY "${simd}")
+  # The vectorizer spends a minute on these unrolled copies, which run once for each model.
+  if(source MATCHES "packw-x(16|32|64).*-scalar" AND NOT FORGE_PLAIN)
+    set_property(SOURCE ${source} TARGET_DIRECTORY microkernels-prod APPEND_STRING
+                 PROPERTY COMPILE_FLAGS " -fno-vectorize -fno-slp-vectorize")
+  endif()
+endforeach()
+unite(microkernels-prod 60 "/f32-vsigmoid-scalar")
 
 # ruy comes as Debian's static archives; compat/ says what each of our two files replaces.
 file(GLOB ruy_archives ${FORGE_INPUTS}/ruy/usr/lib/*/libruy_*.a)

@@ -1,5 +1,5 @@
-# Adds TensorFlow Lite's own CMake project, and moves its GPU sources to a library of their own,
-# tflite_gpu, which is compiled once for every artifact and also holds the OpenGL ES back end.
+# Adds TensorFlow Lite's own CMake project, and splits its one library by how each part is best
+# compiled: tensorflow-lite for size, tflite_kernels for speed, and gpu.cmake's for the GPU.
 
 set(LITE ${FORGE_INPUTS}/tensorflow/tensorflow/lite)
 set(GPU ${LITE}/delegates/gpu)
@@ -11,54 +11,47 @@ if(FORGE_ARCH STREQUAL "aarch64")
 endif()
 add_subdirectory(${LITE} lite EXCLUDE_FROM_ALL)
 target_link_libraries(tensorflow-lite PUBLIC fp16 khronos)
-set_property(SOURCE ${LITE}/delegates/xnnpack/xnnpack_delegate.cc TARGET_DIRECTORY tensorflow-lite
-             PROPERTY COMPILE_DEFINITIONS XNNPACK_DELEGATE_ENABLE_QS8 XNNPACK_DELEGATE_ENABLE_QU8)
 
-get_target_property(cpu_sources tensorflow-lite SOURCES)
-list(FILTER cpu_sources INCLUDE REGEX "\\.cc?$")
-set(gpu_sources ${cpu_sources})
-set(gpu_pattern "/delegates/gpu/|/gpu_compatibility\\.cc$")
-list(FILTER cpu_sources EXCLUDE REGEX ${gpu_pattern})
-list(FILTER gpu_sources INCLUDE REGEX ${gpu_pattern})
+get_target_property(sources tensorflow-lite SOURCES)
+list(FILTER sources INCLUDE REGEX "\\.cc?$")
+take(sources "/delegates/gpu/|/tools/versioning/" gpu_sources)
+take(sources "/lite/kernels/|/xnnpack/quantization_util" kernels)
+take(kernels "/(call_once|hashtable.*|if|while|.*_variable|var_handle|register_ref)\\.cc$" control)
 file(GLOB our_kernels ${FORGE_NATIVE}/runtime/*.cc)
-list(APPEND cpu_sources ${our_kernels})
-set_property(SOURCE ${our_kernels} ${LITE}/core/kernels/register.cc ${LITE}/kernels/register_ref.cc
-             TARGET_DIRECTORY tensorflow-lite PROPERTY INCLUDE_DIRECTORIES ${FORGE_NATIVE})
-set_property(TARGET tensorflow-lite PROPERTY SOURCES ${cpu_sources})
 
-# Parsing optimized_ops.h takes most of the time of the kernels that include it.
-target_precompile_headers(tensorflow-lite PRIVATE ${LITE}/kernels/internal/optimized/optimized_ops.h)
-foreach(source ${cpu_sources})
-  file(STRINGS ${source} heavy REGEX "^#include .*/(optimized_ops|reference_ops)\\.h")
-  # These set Eigen's threading macros before they include it.
-  file(STRINGS ${source} threaded REGEX "^#include .*(eigen_|multithreaded_)")
-  if(NOT heavy OR threaded)
-    set_property(SOURCE ${source} TARGET_DIRECTORY tensorflow-lite
-                 PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+set_property(TARGET tensorflow-lite PROPERTY SOURCES ${sources} ${control})
+target_include_directories(tensorflow-lite PRIVATE ${FORGE_NATIVE})
+target_compile_definitions(tensorflow-lite PRIVATE XNNPACK_DELEGATE_ENABLE_QS8
+                           XNNPACK_DELEGATE_ENABLE_QU8)
+target_compile_options(tensorflow-lite PRIVATE ${FOR_SIZE})
+precompile(tensorflow-lite ${LITE}/core/interpreter.h ${LITE}/core/model_builder.h)
+# The plugin needs the first three and none of the interpreter. Linking is to find the weak
+# functions of the next two only if nothing else defines them.
+unite(tensorflow-lite 16 "/lite/(array|core/c/common|minimal_logging.*)\\.cc"
+      "/(tflite_with_xnnpack_optional|simple_memory_arena_debug_dump|c_api_for_testing)\\.cc"
+      "/hashtable_(import|size)\\.cc")
+
+add_library(tflite_kernels STATIC EXCLUDE_FROM_ALL ${kernels} ${our_kernels})
+target_include_directories(tflite_kernels PRIVATE ${FORGE_NATIVE})
+target_link_libraries(tflite_kernels PRIVATE tensorflow-lite)
+target_link_libraries(tensorflow-lite PRIVATE tflite_kernels)
+precompile(tflite_kernels ${LITE}/kernels/internal/optimized/optimized_ops.h)
+foreach(source ${kernels})
+  # These set Eigen's threading macros before they include it, or borrow a header's guard.
+  file(STRINGS ${source} particular REGEX "^#include .*(eigen_|multithreaded_)|^#define .*_H_$")
+  if(particular)
+    set_property(SOURCE ${source} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
   endif()
 endforeach()
+unite(tflite_kernels 12 "/sparsity_format_converter\\.cc")
 
-file(GLOB gl_sources ${GPU}/gl/*.cc ${GPU}/gl/compiler/*.cc ${GPU}/gl/kernels/*.cc)
-# api.cc and serialization.cc belong to the retired GL delegate and need flatc.
-list(FILTER gl_sources EXCLUDE REGEX "(_test|/test_util|/gl/api|/gl/serialization)\\.cc$")
-list(REMOVE_ITEM gpu_sources ${GPU}/delegate.cc)
-add_library(tflite_gpu STATIC ${gpu_sources} ${gl_sources} ${GPU}/gl/workgroups/calculator.cc
-            ${GPU}/gl/workgroups/default_calculator.cc
-            ${GPU}/gl/workgroups/ideal_workgroup_picker.cc)
-target_include_directories(tflite_gpu PUBLIC ${GPU}/common ${GPU}/common/task ${FORGE_NATIVE})
-# Khronos renamed this type after TensorFlow 2.14.
-target_compile_definitions(
-  tflite_gpu PUBLIC cl_ndrange_kernel_command_properties_khr=cl_command_properties_khr)
-target_link_libraries(tflite_gpu PUBLIC tensorflow-lite absl::statusor absl::str_format)
-# This code runs at start-up and writes shaders; the GPU does the arithmetic.
-target_compile_options(tflite_gpu PUBLIC -Os)
-target_precompile_headers(
-  tflite_gpu PRIVATE <algorithm> <any> <array> <cmath> <functional> <map> <memory> <optional> <set>
-  <string> <variant> <vector> <absl/container/flat_hash_map.h> <absl/container/flat_hash_set.h>
-  <absl/status/status.h> <absl/strings/match.h> <absl/strings/str_cat.h>
-  <absl/strings/str_format.h> <absl/strings/str_join.h> <absl/strings/str_replace.h>
-  <absl/strings/substitute.h> <absl/types/span.h> <flatbuffers/flatbuffers.h>
-  ${GPU}/common/operations.h ${GPU}/common/task/gpu_operation.h)
-if(FORGE_SANITIZER)
-  target_compile_options(tflite_gpu PUBLIC -fsanitize=${FORGE_SANITIZER} -gline-tables-only)
-endif()
+# Upstream lists a few files for both, which a group cannot give way to.
+get_target_property(tool_sources benchmark_model SOURCES)
+list(REMOVE_ITEM tool_sources ${sources} ${kernels})
+set_property(TARGET benchmark_model PROPERTY SOURCES ${tool_sources})
+target_compile_options(benchmark_model PRIVATE ${FOR_SIZE})
+# The tools' logging macros and the library's have the same names.
+unite(benchmark_model 40 "/(memory_usage_monitor|model_loader|profile_buffer)\\.cc"
+      "/register_custom_op\\.cc")
+
+include(gpu.cmake)

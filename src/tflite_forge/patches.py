@@ -28,6 +28,11 @@ class Patch:
     def __str__(self) -> str:
         return str(self.folder / self.source / self.name)
 
+    @property
+    def files(self) -> list[str]:
+        """The files that it changes or adds."""
+        return re.findall(r"^\+\+\+ [^/\s]+/(\S+)", self.text, re.MULTILINE)
+
 
 def load_series(folder: Path) -> list[Patch]:
     if not folder.is_dir():

@@ -2,13 +2,31 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from tflite_forge.builders.interface import Step
+from tflite_forge.patches import load_series
 from tflite_forge.plan import Plan
 
 
+def _changed(plan: Plan) -> list[str]:
+    """The files and folders under inputs/ that may not be as they were pinned."""
+    folders = {item.name: item.folder for item in plan.inputs}
+    # With our own series in every list, a recipe that lacks it has the same groups in ccache.
+    patches = (*plan.patches, *load_series(plan.root / "patches/tensorflow"))
+    paths = {f"{folders[patch.source]}/{name}" for patch in patches for name in patch.files}
+    paths |= {item.folder for item in plan.inputs if item.path}
+    # No file of a pinned input has another name, and CMake gives meaning to some characters.
+    return sorted(path for path in paths if re.fullmatch(r"[\w./+-]+", path, re.ASCII))
+
+
+@dataclass(frozen=True)
 class CMake:
+    # Upstream's compile settings in place of ours, as the baseline of a benchmark.
+    plain: bool = False
+
     @property
     def volumes(self) -> Mapping[str, str]:
         return {"tflite-forge-ccache": "/ccache"}
@@ -34,6 +52,8 @@ class CMake:
             "FORGE_GENERATED": "/work/generated",
             "FORGE_DELEGATE": plan.recipe.delegate,
             "FORGE_SANITIZER": plan.recipe.sanitizer or "",
+            "FORGE_ALONE": ";".join(_changed(plan)),
+            "FORGE_PLAIN": "ON" if self.plain else "OFF",
             "FORGE_BUILD_ID": build_id,
         }
         configure = ["cmake", "-S", "/work/native/cmake", "-B", "/work/build", "-G", "Ninja"]
