@@ -267,8 +267,7 @@ Operand Concatenate(Program& program, const std::vector<Operand>& parts,
     dims[axis] += part.dims[axis];
     if (!part.constant) values.insert(part.value);
   }
-  // GPUs commonly give a shader eight buffers, two of which are spoken for.
-  if (values.size() > 6) {
+  if (values.size() > kMostShaderInputs) {
     const auto middle = parts.begin() + parts.size() / 2;
     return Concatenate(program,
                        {Concatenate(program, {parts.begin(), middle}, axis),
@@ -279,7 +278,9 @@ Operand Concatenate(Program& program, const std::vector<Operand>& parts,
       program.Layout(dims).b == 1) {
     gpu::ConcatAttributes attributes;
     attributes.axis = LayoutAxis(axis, dims.size());
-    return program.Add(gpu::OperationType::CONCAT, attributes, parts, dims);
+    const Operand result =
+        program.Add(gpu::OperationType::CONCAT, attributes, parts, dims);
+    return Around(dims, axis)[0] == 1 ? program.MadeOf(result, parts) : result;
   }
   ShaderWriter shader(program);
   const auto at = shader.Digits("i", Around(dims, axis));

@@ -1,12 +1,24 @@
 #include "lowering/program.h"
 
 #include <numeric>
-#include <set>
 
 #include "absl/algorithm/container.h"
+#include "lowering/fusion.h"
 #include "lowering/scalar_shader.h"
+#include "tensorflow/lite/delegates/gpu/common/util.h"
 
 namespace forge {
+namespace {
+
+// With four channels, both back ends store a value in row-major order. It has
+// rows because a GPU limits how far a dispatch may reach along one axis.
+Dims ArrayOf(int size) {
+  const int texels = gpu::DivideRoundUp(size, 4);
+  const int rows = gpu::DivideRoundUp(texels, 4096);
+  return {rows, gpu::DivideRoundUp(texels, rows), 4};
+}
+
+}  // namespace
 
 int SizeOf(const Dims& dims) {
   return absl::c_accumulate(dims, 1, std::multiplies<int>());
@@ -43,8 +55,11 @@ Operand Program::NewValue(const Dims& dims) {
 }
 
 Operand Program::Input(int tensor, const Dims& dims) {
-  const Operand operand = NewValue(dims);
+  const Operand array = NewValue(ArrayOf(SizeOf(dims)));
   slots_.back().tensor = tensor;
+  ShaderWriter shader(*this);
+  const Operand operand = shader.Finish(shader.Read(array, "i"), dims);
+  slots_[operand.value].runs = {{array, operand.size()}};
   return operand;
 }
 
@@ -52,35 +67,21 @@ void Program::Output(int tensor, const Operand& operand) {
   outputs_.emplace_back(tensor, operand);
 }
 
-std::vector<Operand> Program::Add(Emit emit, const std::vector<Operand>& inputs,
-                                  const std::vector<Dims>& results) {
-  Step step{std::move(emit)};
-  for (const Operand& input : inputs) {
-    Require(!input.constant, "an input must not be constant");
-    step.inputs.push_back(input.value);
-  }
-  std::vector<Operand> operands;
-  for (const Dims& dims : results) {
-    operands.push_back(NewValue(dims));
-    step.results.push_back(operands.back().value);
-  }
-  steps_.push_back(std::move(step));
-  return operands;
+bool Program::IsInput(const Operand& operand) const {
+  return slots_[operand.value].tensor >= 0;
 }
 
 Operand Program::Add(std::string type, std::any attributes,
                      const std::vector<Operand>& inputs, const Dims& dims) {
-  auto emit = [operation = gpu::Operation{type, std::move(attributes)}](
-                  gpu::GraphFloat32& graph, const Values& in,
-                  const Values& out) mutable {
-    gpu::Node* node = graph.NewNode();
-    node->operation = std::move(operation);
-    for (const gpu::Value* value : in) {
-      RETURN_IF_ERROR(graph.AddConsumer(node->id, value->id));
-    }
-    return graph.SetProducer(node->id, out[0]->id);
-  };
-  return Add(std::move(emit), inputs, {dims})[0];
+  Step step{{std::move(type), std::move(attributes)}};
+  for (const Operand& input : inputs) {
+    Require(!input.constant, "an input must not be constant");
+    step.inputs.push_back(input.value);
+  }
+  const Operand result = NewValue(dims);
+  step.result = result.value;
+  steps_.push_back(std::move(step));
+  return result;
 }
 
 Operand Program::Reshape(const Operand& operand, const Dims& dims) {
@@ -88,59 +89,101 @@ Operand Program::Reshape(const Operand& operand, const Dims& dims) {
   if (operand.constant || Layout(operand.dims) == Layout(dims)) {
     return {dims, operand.value, operand.constant};
   }
-  return Add(gpu::OperationType::RESHAPE, gpu::ReshapeAttributes{Layout(dims)},
-             {operand}, dims);
+  const auto runs = RunsOf(operand);
+  const Operand& source = runs.size() == 1 ? runs[0].source : operand;
+  if (IsInput(source)) {
+    ShaderWriter shader(*this);
+    return MadeOf(shader.Finish(shader.Read(source, "i"), dims), {operand});
+  }
+  if (Layout(source.dims) == Layout(dims)) return {dims, source.value};
+  return MadeOf(Add(gpu::OperationType::RESHAPE,
+                    gpu::ReshapeAttributes{Layout(dims)}, {source}, dims),
+                {operand});
 }
 
-// Upstream's fusions drop a value that has one reader, output or not. So an
-// output that is also read, or is an input or another output, gets a copy.
-void Program::GiveOutputsValuesOfTheirOwn() {
-  std::set<int> read;
-  for (const Step& step : steps_) {
-    read.insert(step.inputs.begin(), step.inputs.end());
+Operand Program::MadeOf(const Operand& result,
+                        const std::vector<Operand>& parts) {
+  std::vector<Run> runs;
+  for (const Operand& part : parts) {
+    absl::c_move(RunsOf(part), std::back_inserter(runs));
   }
-  std::multiset<int> wanted;
-  for (const auto& output : outputs_) wanted.insert(output.second.value);
-  for (auto& [tensor, operand] : outputs_) {
-    if (operand.constant || slots_[operand.value].tensor >= 0 ||
-        read.count(operand.value) || wanted.count(operand.value) > 1) {
-      ShaderWriter copy(*this);
-      operand = copy.Finish(copy.Read(operand, "i"), operand.dims);
-    }
-    slots_[operand.value].tensor = tensor;
-  }
+  // Joining a value to itself again and again would double the list each time.
+  if (runs.size() <= 64) slots_[result.value].runs = std::move(runs);
+  return result;
 }
 
-absl::StatusOr<gpu::GraphFloat32> Program::ToGraph() && {
-  GiveOutputsValuesOfTheirOwn();
-  std::set<int> live;
-  for (const auto& output : outputs_) live.insert(output.second.value);
-  const auto is_live = [&](int value) { return live.count(value) > 0; };
-  for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
-    if (!absl::c_any_of(step->results, is_live)) continue;
-    live.insert(step->inputs.begin(), step->inputs.end());
-    live.insert(step->results.begin(), step->results.end());
+std::vector<Run> Program::RunsOf(const Operand& operand) const {
+  if (operand.constant || slots_[operand.value].runs.empty()) {
+    return {{operand, operand.size()}};
   }
+  return slots_[operand.value].runs;
+}
 
-  gpu::GraphFloat32 graph;
-  Values values(slots_.size());
-  for (const int slot : live) {
-    values[slot] = graph.NewValue();
-    values[slot]->tensor.type = gpu::DataType::FLOAT32;
-    values[slot]->tensor.shape = slots_[slot].layout;
-    values[slot]->tensor.ref = slots_[slot].tensor;
+Operand Program::Join(const std::vector<Run>& runs) {
+  ShaderWriter shader(*this);
+  const auto result = shader.Float("0.0f");
+  int end = 0;
+  for (const Run& run : runs) {
+    shader.Line(end ? "else " : "", "if (i < ", end + run.size, ") {");
+    const auto value = shader.Read(run.source, absl::StrCat("i - ", end));
+    shader.Line(result, " = ", value, ";\n}");
+    end += run.size;
   }
-  const auto values_of = [&](const std::vector<int>& slots) {
-    Values found;
-    for (const int slot : slots) found.push_back(values[slot]);
-    return found;
+  return shader.Finish(result, ArrayOf(end));
+}
+
+std::vector<int> Program::Pack(std::vector<Delivery>& deliveries) {
+  std::vector<int> arrays;
+  std::vector<Run> waiting;
+  int offset = 0;
+  const auto flush = [&] {
+    arrays.push_back(Join(std::exchange(waiting, {})).value);
+    offset = 0;
   };
-  for (Step& step : steps_) {
-    if (!absl::c_any_of(step.results, is_live)) continue;
-    RETURN_IF_ERROR(
-        step.emit(graph, values_of(step.inputs), values_of(step.results)));
+  for (const auto& [tensor, operand] : outputs_) {
+    int start = 0;
+    for (const Run& run : RunsOf(operand)) {
+      // OpenGL ES promises no buffer of more than 128 MiB.
+      const bool full = offset > 0 && run.size > (1 << 25) - offset;
+      if (full || waiting.size() == kMostShaderInputs) flush();
+      deliveries.push_back(
+          {tensor, start, run.size, static_cast<int>(arrays.size()), offset});
+      waiting.push_back(run);
+      start += run.size;
+      offset += run.size;
+    }
   }
-  return graph;
+  flush();
+  return arrays;
+}
+
+absl::StatusOr<Graph> Program::ToGraph() && {
+  Graph made;
+  const std::vector<int> arrays = Pack(made.deliveries);
+  std::vector<gpu::BHWC> layouts;
+  for (const Slot& slot : slots_) layouts.push_back(slot.layout);
+  auto steps = Fuse(std::move(steps_), layouts, arrays, backend_);
+
+  // The graph lists its outputs in the order in which they are made here.
+  gpu::GraphFloat32& graph = made.graph;
+  std::vector<gpu::Value*> values(slots_.size());
+  const auto id = [&](int slot) {
+    if (!values[slot]) {
+      values[slot] = graph.NewValue();
+      values[slot]->tensor = {gpu::DataType::FLOAT32, slots_[slot].layout,
+                              slots_[slot].tensor};
+    }
+    return values[slot]->id;
+  };
+  for (Step& step : steps) {
+    gpu::Node* node = graph.NewNode();
+    node->operation = std::move(step.operation);
+    for (const int input : step.inputs) {
+      RETURN_IF_ERROR(graph.AddConsumer(node->id, id(input)));
+    }
+    RETURN_IF_ERROR(graph.SetProducer(node->id, id(step.result)));
+  }
+  return made;
 }
 
 }  // namespace forge

@@ -1,11 +1,10 @@
-// A partition as a list of GPU steps, each with one or more float results.
+// A partition as a list of GPU steps, each with one float result.
 //
 // A step is either one of upstream's tuned operations, used only in the forms
 // in which it is right, or a ScalarShader of ours, which can express any form.
 #pragma once
 
 #include <any>
-#include <functional>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -49,13 +48,37 @@ struct Operand {
 Operand Constant(Dims dims, std::vector<float> values);
 inline Operand Scalar(float value) { return Constant({}, {value}); }
 
+// The first `size` elements of a value, in row-major order.
+struct Run {
+  Operand source;
+  int size;
+};
+
+struct Step {
+  gpu::Operation operation;
+  std::vector<int> inputs;
+  int result;
+};
+
+// Where some of an output tensor's elements arrive.
+struct Delivery {
+  int tensor;
+  int start;
+  int size;
+  // Which of the graph's outputs holds them, and from where.
+  int buffer;
+  int offset;
+};
+
+// Each input and output of `graph` is a plain array of floats, so it is copied
+// as it is. An input holds the tensor that its `ref` names.
+struct Graph {
+  gpu::GraphFloat32 graph;
+  std::vector<Delivery> deliveries;
+};
+
 class Program {
  public:
-  using Values = std::vector<gpu::Value*>;
-  // Adds a step's nodes to the graph, between the given values.
-  using Emit = std::function<absl::Status(gpu::GraphFloat32&, const Values& in,
-                                          const Values& out)>;
-
   explicit Program(Backend backend) : backend_(backend) {}
 
   bool on_gl() const { return backend_ == Backend::kGl; }
@@ -71,6 +94,7 @@ class Program {
 
   Operand Input(int tensor, const Dims& dims);
   void Output(int tensor, const Operand& operand);
+  bool IsInput(const Operand& operand) const;
 
   // `inputs` must be distinct values.
   Operand Add(std::string type, std::any attributes,
@@ -79,28 +103,28 @@ class Program {
               const std::vector<Operand>& inputs, const Dims& dims) {
     return Add(ToString(type), std::move(attributes), inputs, dims);
   }
-  std::vector<Operand> Add(Emit emit, const std::vector<Operand>& inputs,
-                           const std::vector<Dims>& results);
 
   Operand Reshape(const Operand& operand, const Dims& dims);
 
-  // The steps that the outputs depend on. Each input and output of the graph
-  // has its tensor's index as its `ref`.
-  absl::StatusOr<gpu::GraphFloat32> ToGraph() &&;
+  // Notes that `result` is `parts` end to end. A reader may then go to those,
+  // and if all do, the step that makes `result` never runs.
+  Operand MadeOf(const Operand& result, const std::vector<Operand>& parts);
+  std::vector<Run> RunsOf(const Operand& operand) const;
+
+  // The steps that the outputs depend on.
+  absl::StatusOr<Graph> ToGraph() &&;
 
  private:
-  struct Step {
-    Emit emit;
-    std::vector<int> inputs;
-    std::vector<int> results;
-  };
   struct Slot {
     gpu::BHWC layout;
     int tensor = -1;
+    std::vector<Run> runs;
   };
 
   Operand NewValue(const Dims& dims);
-  void GiveOutputsValuesOfTheirOwn();
+  // Gathers the outputs in as few arrays as a shader's limits allow.
+  std::vector<int> Pack(std::vector<Delivery>& deliveries);
+  Operand Join(const std::vector<Run>& runs);
 
   const Backend backend_;
   std::vector<Slot> slots_;

@@ -51,12 +51,15 @@ std::string ShaderWriter::Read(const Operand& operand,
     load.source = ScalarShader::kConstants;
     load.index = Int(stored->second, " + (", index, ")");
   } else {
+    const auto runs = program_.RunsOf(operand);
+    const Operand& source = runs.size() == 1 ? runs[0].source : operand;
     auto input = absl::c_find_if(inputs_, [&](const Operand& item) {
-      return item.value == operand.value;
+      return item.value == source.value;
     });
     if (input == inputs_.end()) {
-      input = inputs_.insert(input, operand);
-      shader_.inputs.push_back(program_.Layout(operand.dims));
+      input = inputs_.insert(input, source);
+      shader_.inputs.push_back(
+          {program_.Layout(source.dims), program_.IsInput(source)});
     }
     load.source = input - inputs_.begin();
     load.index = index == "i" ? index : Int(index);

@@ -16,6 +16,9 @@ namespace forge {
 
 inline constexpr char kScalarShaderType[] = "forge_scalar_shader";
 
+// GPUs commonly give a shader eight buffers, two of which are spoken for.
+inline constexpr size_t kMostShaderInputs = 6;
+
 struct ScalarShader {
   static constexpr int kConstants = -1;
 
@@ -27,10 +30,16 @@ struct ScalarShader {
     std::string index;
   };
 
+  struct Input {
+    gpu::BHWC layout;
+    // An input of the graph, which is a plain array.
+    bool array;
+  };
+
   std::vector<std::variant<std::string, Load>> body;
   std::string result;
   std::vector<float> constants;
-  std::vector<gpu::BHWC> inputs;
+  std::vector<Input> inputs;
   gpu::BHWC output;
 };
 

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "absl/strings/str_replace.h"
+#include "lowering/gl_convolution.h"
 #include "lowering/scalar_shader.h"
 #include "tensorflow/lite/delegates/gpu/common/selectors/default_selector.h"
 #include "tensorflow/lite/delegates/gpu/common/task/buffer_desc.h"
@@ -19,14 +20,18 @@ struct Place {
 };
 
 struct Dialect {
-  std::string (*texel)(int input, const gpu::BHWC& layout, const Place&);
+  std::string (*texel)(int input, const ScalarShader::Input&, const Place&);
   std::string (*constant)(const std::string& index);
   const char* vector;
   std::vector<std::pair<std::string_view, std::string_view>> words;
 };
 
 Place PlaceOf(const ScalarShader& shader, const ScalarShader::Load& load) {
-  const gpu::BHWC& in = shader.inputs[load.source];
+  const auto& [in, array] = shader.inputs[load.source];
+  if (array) {
+    return {"0", "0", StrCat("(", load.index, " >> 2)"), "0",
+            StrCat("(", load.index, " & 3)")};
+  }
   if (load.index == "i" && in == shader.output) {
     return {"out_b", "out_y", "out_x", "out_s", "lane"};
   }
@@ -74,11 +79,16 @@ std::string TexelCode(const ScalarShader& shader, const Dialect& dialect) {
   return absl::StrReplaceAll(code, dialect.words);
 }
 
-std::string ClCode(const ScalarShader& shader) {
+// OpenCL's arrays are typed as integers; see plugin/cl_session.cc.
+std::string ClCode(const ScalarShader& shader, bool gives_array) {
   const Dialect dialect{
-      [](int input, const gpu::BHWC& layout, const Place& at) {
+      [](int input, const ScalarShader::Input& in, const Place& at) {
+        if (in.array) {
+          return StrCat("as_float4(args.src_", input, ".Read(", at.x, "))");
+        }
         return StrCat("args.src_", input, ".Read<float>(", at.x, ", ", at.y,
-                      ", ", at.slice, layout.b > 1 ? ", " + at.batch : "", ")");
+                      ", ", at.slice, in.layout.b > 1 ? ", " + at.batch : "",
+                      ")");
       },
       [](const std::string& index) {
         return StrCat("args.constants.Read(", index, ")");
@@ -92,8 +102,8 @@ std::string ClCode(const ScalarShader& shader) {
       ";\nint out_y = GLOBAL_ID_1;\nint out_s = GLOBAL_ID_2;\nif (out_x >= ",
       out.w, " || out_y >= ", out.h, " || out_s * 4 >= ", out.c, ") return;\n",
       TexelCode(shader, dialect),
-      "FLT4 result = INIT_FLT4v4(INIT_FLT(lanes[0]), INIT_FLT(lanes[1]), "
-      "INIT_FLT(lanes[2]), INIT_FLT(lanes[3]));\n"
+      gives_array ? "int4 result = as_int4(" : "FLT4 result = TO_FLT4(",
+      "(float4)(lanes[0], lanes[1], lanes[2], lanes[3]));\n"
       "args.dst_tensor.Write(result, out_x, out_y, out_s",
       out.b > 1 ? ", out_b" : "", ");\n}\n");
 }
@@ -103,19 +113,20 @@ class GlScalarShader : public gpu::gl::NodeShader {
   absl::Status GenerateCode(const GenerationContext& context,
                             gpu::gl::GeneratedCode* code) const final {
     const auto& shader = std::any_cast<const ScalarShader&>(context.op_attr);
-    const Dialect dialect{[](int input, const gpu::BHWC&, const Place& at) {
-                            return StrCat("$input_data_", input, "[", at.x,
-                                          ", ", at.y, ", ", at.slice, "]$");
-                          },
-                          [](const std::string& index) {
-                            return StrCat("$constants[", index, " / 4]$[",
-                                          index, " % 4]");
-                          },
-                          "highp vec4",
-                          {{"TO_FLOAT", "float"},
-                           {"TO_INT", "int"},
-                           {"FABS", "abs"},
-                           {"float ", "highp float "}}};
+    const Dialect dialect{
+        [](int input, const ScalarShader::Input& in, const Place& at) {
+          return StrCat("$input_data_", input, "[", at.x,
+                        in.array ? "" : StrCat(", ", at.y, ", ", at.slice),
+                        "]$");
+        },
+        [](const std::string& index) {
+          return StrCat("$constants[", index, " / 4]$[", index, " % 4]");
+        },
+        "highp vec4",
+        {{"TO_FLOAT", "float"},
+         {"TO_INT", "int"},
+         {"FABS", "abs"},
+         {"float ", "highp float "}}};
     *code = {};
     if (!shader.constants.empty()) {
       code->objects = {
@@ -160,7 +171,8 @@ absl::Status SelectDefault(const GpuInfo&, const OperationDef& definition,
     std::memcpy(buffer->data.data(), shader->constants.data(), buffer->size);
     operation->args_.AddObject("constants", std::move(buffer));
   }
-  operation->code_ = forge::ClCode(*shader);
+  operation->code_ = forge::ClCode(
+      *shader, definition.dst_tensors[0].GetDataType() == DataType::INT32);
   operation->tensor_to_grid_ = TensorToGrid::kWBToX_HDToY_SToZ;
   *InitSingleOpSubgraph(inputs, outputs, subgraph) = std::move(operation);
   return absl::OkStatus();
@@ -171,6 +183,7 @@ void gl::RegisterCustomOps(
         shaders) {
   (*shaders)[forge::kScalarShaderType].push_back(
       std::make_unique<forge::GlScalarShader>());
+  (*shaders)[forge::kGlConvolutionType].push_back(forge::NewGlConvolution());
 }
 
 }  // namespace tflite::gpu

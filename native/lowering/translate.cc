@@ -5,8 +5,6 @@
 #include "absl/algorithm/container.h"
 #include "lowering/ops.h"
 #include "plugin/no_throw.h"
-#include "tensorflow/lite/delegates/gpu/common/model_transformer.h"
-#include "tensorflow/lite/delegates/gpu/common/transformations/merge_padding_with.h"
 
 namespace forge {
 namespace {
@@ -19,18 +17,6 @@ void Lower(Translation& translation, const Op& node) {
     if (family(op)) return;
   }
   throw Unsupported("Operation is not supported.");
-}
-
-// Only those of upstream's rewrites that keep the result. The rest merge
-// padding into pools, or scale a convolution's weights without regard to its
-// groups.
-bool Simplify(gpu::GraphFloat32& graph) {
-  gpu::ModelTransformer transformer(&graph);
-  return transformer.Apply("pad and convolve",
-                           gpu::NewMergePaddingWithConvolution2D().get()) &&
-         transformer.Apply(
-             "pad and convolve depthwise",
-             gpu::NewMergePaddingWithDepthwiseConvolution().get());
 }
 
 }  // namespace
@@ -56,7 +42,6 @@ absl::StatusOr<Translated> Translate(const ModelView& model,
     const bool needs_fp32 = program.needs_fp32;
     auto graph = std::move(program).ToGraph();
     if (!graph.ok()) return graph.status();
-    Require(Simplify(*graph), "its graph could not be simplified");
     return Translated{std::move(*graph), needs_fp32};
   });
 }

@@ -6,10 +6,7 @@
 
 namespace forge {
 
-struct Translated {
-  // All of its values are floats. Inputs and outputs name their tensor in
-  // `ref`.
-  gpu::GraphFloat32 graph;
+struct Translated : Graph {
   bool needs_fp32;
 };
 

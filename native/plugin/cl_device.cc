@@ -2,39 +2,14 @@
 #include <mutex>
 
 #include "plugin/cl_library.h"
+#include "plugin/cl_session.h"
 #include "plugin/device.h"
 #include "plugin/driver_choice.h"
-#include "tensorflow/lite/delegates/gpu/cl/api.h"
-#include "tensorflow/lite/delegates/gpu/cl/cl_context.h"
-#include "tensorflow/lite/delegates/gpu/cl/compiled_program_cache_generated.h"
 
 namespace forge {
 namespace {
 
 namespace gpu = tflite::gpu;
-
-// OpenCL may be called from any thread, so a session only owns its objects.
-struct ClSession : Session {
-  absl::Status Use(Job job) override { return job(*runner); }
-
-  std::shared_ptr<const gpu::cl::CLContext> context;
-  // The environment reads these bytes for as long as it lives.
-  std::string cached;
-  std::unique_ptr<gpu::cl::InferenceEnvironment> environment;
-  std::unique_ptr<gpu::InferenceRunner> runner;
-};
-
-absl::Span<const uint8_t> BytesOf(const std::string& text) {
-  return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
-}
-
-size_t CountPrograms(absl::Span<const uint8_t> bytes) {
-  flatbuffers::Verifier verifier(bytes.data(), bytes.size());
-  if (bytes.empty() || !gpu::cl::data::VerifyCompiledCacheBuffer(verifier)) {
-    return 0;
-  }
-  return gpu::cl::data::GetCompiledCache(bytes.data())->programs()->size();
-}
 
 class ClDevice : public Device {
  public:
@@ -43,43 +18,25 @@ class ClDevice : public Device {
 
   absl::StatusOr<std::unique_ptr<Session>> Build(
       gpu::GraphFloat32 graph, const gpu::InferenceOptions& options,
-      Describe describe, Programs* programs) const override {
-    auto session = std::make_unique<ClSession>();
-    if (programs) session->cached = programs->bytes;
-    RETURN_IF_ERROR(ShareContext(session->context));
-    gpu::cl::InferenceEnvironmentOptions environment;
-    environment.context = session->context->context();
-    environment.device = id_;
-    environment.serialized_binary_cache = BytesOf(session->cached);
-    RETURN_IF_ERROR(gpu::cl::NewInferenceEnvironment(
-        environment, &session->environment, nullptr));
-
-    std::unique_ptr<gpu::InferenceBuilder> builder;
-    RETURN_IF_ERROR(session->environment->NewInferenceBuilder(
-        gpu::cl::InferenceOptions{options}, std::move(graph), &builder));
-    RETURN_IF_ERROR(describe(*builder));
-    RETURN_IF_ERROR(builder->Build(&session->runner));
-
-    if (programs) {
-      const auto built = session->environment->GetSerializedBinaryCache();
-      programs->changed =
-          CountPrograms(built) > CountPrograms(BytesOf(session->cached));
-      programs->bytes.assign(built.begin(), built.end());
-    }
-    return session;
+      Programs* programs) const override {
+    cl_platform_id platform;
+    RETURN_IF_ERROR(gpu::cl::GetDeviceInfo(id_, CL_DEVICE_PLATFORM, &platform));
+    gpu::cl::CLDevice device(id_, platform);
+    std::shared_ptr<const gpu::cl::CLContext> context;
+    RETURN_IF_ERROR(ShareContext(device, context));
+    return BuildClSession(std::move(device), context, std::move(graph), options,
+                          programs);
   }
 
  private:
   // A context takes long to make and much memory, so live sessions share one.
   absl::Status ShareContext(
+      const gpu::cl::CLDevice& device,
       std::shared_ptr<const gpu::cl::CLContext>& shared) const {
     std::lock_guard lock(mutex_);
     if ((shared = context_.lock())) return absl::OkStatus();
-    cl_platform_id platform;
-    RETURN_IF_ERROR(gpu::cl::GetDeviceInfo(id_, CL_DEVICE_PLATFORM, &platform));
     auto made = std::make_shared<gpu::cl::CLContext>();
-    RETURN_IF_ERROR(
-        CreateCLContext(gpu::cl::CLDevice(id_, platform), made.get()));
+    RETURN_IF_ERROR(CreateCLContext(device, made.get()));
     context_ = shared = made;
     return absl::OkStatus();
   }

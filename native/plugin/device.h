@@ -8,6 +8,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "plugin/profile.h"
 #include "tensorflow/lite/delegates/gpu/api.h"
 #include "tensorflow/lite/delegates/gpu/common/model.h"
@@ -35,34 +36,34 @@ using Attempts = std::vector<Attempt>;
 // Compiled programs, in a form that only the device that made them reads.
 struct Programs {
   std::string bytes;
-  // Set by a build that had to compile something.
+  // Set by a build that had to compile or tune something.
   bool changed = false;
 };
 
 // A graph that is ready to run. Any thread may use or destroy it.
 class Session {
  public:
-  using Job = absl::FunctionRef<absl::Status(tflite::gpu::InferenceRunner&)>;
+  using Inputs = absl::Span<const absl::Span<const float>>;
+  // Is lent each of the graph's outputs in turn.
+  using Receive = absl::FunctionRef<void(int output, const float* values)>;
+
   virtual ~Session() = default;
-  virtual absl::Status Use(Job job) = 0;
+  virtual absl::Status Run(Inputs inputs, Receive receive) = 0;
 };
 
 class Device {
  public:
-  // Declares the graph's inputs and outputs.
-  using Describe =
-      absl::FunctionRef<absl::Status(tflite::gpu::InferenceBuilder&)>;
-
   explicit Device(DeviceInfo info) : info_(std::move(info)) {}
   virtual ~Device() = default;
 
   const DeviceInfo& info() const { return info_; }
 
+  // The inputs and outputs of `graph` are plain arrays; see lowering/program.h.
   // Compiles only what `programs` lacks. `programs` is null when nobody will
   // keep them.
   virtual absl::StatusOr<std::unique_ptr<Session>> Build(
       tflite::gpu::GraphFloat32 graph,
-      const tflite::gpu::InferenceOptions& options, Describe describe,
+      const tflite::gpu::InferenceOptions& options,
       Programs* programs) const = 0;
 
  private:

@@ -20,7 +20,7 @@
 namespace forge {
 namespace {
 
-constexpr const char* kLibraries[] = {
+constexpr const char* kEglLibraries[] = {
     "libEGL.so.1", "libEGL.so", "libmali.so.1", "libmali.so", "libMali.so"};
 
 struct Platform {
@@ -161,7 +161,7 @@ absl::Status Probe(const Platform& platform, GlChoice& found) {
 std::optional<GlChoice> BindGl(const Profile& profile, bool allow_software,
                                Attempts& attempts) {
   std::vector<std::string> names = profile.egl_libraries;
-  for (const char* name : kLibraries) {
+  for (const char* name : kEglLibraries) {
     if (!absl::c_linear_search(names, name)) names.push_back(name);
   }
   DriverChoice<GlChoice> choice(allow_software, attempts);

@@ -50,15 +50,6 @@ CacheKey KeyOf(const ModelView& model, const Partition& partition,
   return key;
 }
 
-gpu::ObjectDef HostFloats() {
-  gpu::ObjectDef definition;
-  definition.data_type = gpu::DataType::FLOAT32;
-  definition.data_layout = gpu::DataLayout::BHWC;
-  definition.object_type = gpu::ObjectType::CPU_MEMORY;
-  definition.user_provided = true;
-  return definition;
-}
-
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<GpuKernel>> GpuKernel::Build(
@@ -69,8 +60,13 @@ absl::StatusOr<std::unique_ptr<GpuKernel>> GpuKernel::Build(
   if (!translated.ok()) return translated.status();
   fp16 &= !translated->needs_fp32;
   std::unique_ptr<GpuKernel> kernel(new GpuKernel({&device, fp16}));
-  kernel->inputs_ = PortsOf(translated->graph.inputs(), *model.context());
-  kernel->outputs_ = PortsOf(translated->graph.outputs(), *model.context());
+  for (const gpu::Value* input : translated->graph.inputs()) {
+    kernel->inputs_.push_back(PortOf(input->tensor.ref, *model.context()));
+  }
+  kernel->deliveries_ = translated->deliveries;
+  for (const Delivery& part : kernel->deliveries_) {
+    kernel->outputs_[part.tensor] = PortOf(part.tensor, *model.context());
+  }
 
   const auto inference = fp16 ? options.inference : InFp32(options.inference);
   const bool caching = !options.cache_dir.empty();
@@ -81,10 +77,8 @@ absl::StatusOr<std::unique_ptr<GpuKernel>> GpuKernel::Build(
     programs.bytes = LoadKernels(options.cache_dir, key);
   }
   const bool found = !programs.bytes.empty();
-  auto session = device.Build(
-      std::move(translated->graph), inference,
-      [&](auto& builder) { return kernel->Describe(builder); },
-      caching ? &programs : nullptr);
+  auto session = device.Build(std::move(translated->graph), inference,
+                              caching ? &programs : nullptr);
   if (!session.ok()) return session.status();
   kernel->session_ = std::move(*session);
 
@@ -101,57 +95,19 @@ absl::StatusOr<std::unique_ptr<GpuKernel>> GpuKernel::Build(
   return kernel;
 }
 
-std::vector<GpuKernel::Port> GpuKernel::PortsOf(
-    const std::vector<gpu::Value*>& values, const TfLiteContext& context) {
-  std::vector<Port> ports;
-  for (int position = 0; position < static_cast<int>(values.size());
-       ++position) {
-    const auto& value = values[position]->tensor;
-    if (value.ref < 0) continue;  // A result that nothing reads.
-    const TfLiteTensor& tensor = context.tensors[value.ref];
-    const Dims dims = DimsOf(tensor);
-    const bool direct = tensor.type == kTfLiteFloat32;
-    ports.push_back({position, static_cast<int>(value.ref), dims,
-                     std::vector<float>(direct ? 0 : SizeOf(dims))});
-  }
-  return ports;
-}
-
-absl::Status GpuKernel::Describe(gpu::InferenceBuilder& builder) const {
-  for (const Port& port : inputs_) {
-    RETURN_IF_ERROR(builder.SetInputObjectDef(port.position, HostFloats()));
-  }
-  // OpenGL ES wants memory for every output, even one that nothing reads.
-  auto outputs = builder.outputs();
-  for (auto& output : outputs) output.object_def.user_provided = false;
-  for (const Port& port : outputs_)
-    outputs[port.position].object_def = HostFloats();
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    RETURN_IF_ERROR(builder.SetOutputObjectDef(i, outputs[i].object_def));
-  }
-  return absl::OkStatus();
-}
-
-absl::Status GpuKernel::Run(absl::FunctionRef<float*(Port&)> memory) {
-  const auto object = [&](Port& port) {
-    return gpu::MakeCpuMemory(absl::MakeSpan(memory(port), SizeOf(port.dims)));
-  };
-  return session_->Use([&](gpu::InferenceRunner& runner) {
-    for (Port& port : inputs_) {
-      RETURN_IF_ERROR(runner.SetInputObject(port.position, object(port)));
-    }
-    for (Port& port : outputs_) {
-      RETURN_IF_ERROR(runner.SetOutputObject(port.position, object(port)));
-    }
-    return runner.Run();
-  });
+GpuKernel::Port GpuKernel::PortOf(int tensor, const TfLiteContext& context) {
+  const Dims dims = DimsOf(context.tensors[tensor]);
+  const bool direct = context.tensors[tensor].type == kTfLiteFloat32;
+  return {tensor, dims, std::vector<float>(direct ? 0 : SizeOf(dims))};
 }
 
 absl::Status GpuKernel::RunOnZeros() {
-  std::vector<std::vector<float>> scratch;
-  return Run([&](Port& port) {
-    return scratch.emplace_back(SizeOf(port.dims)).data();
-  });
+  std::vector<std::vector<float>> zeros;
+  std::vector<absl::Span<const float>> inputs;
+  for (const Port& port : inputs_) {
+    inputs.push_back(zeros.emplace_back(SizeOf(port.dims)));
+  }
+  return session_->Run(inputs, [](int, const float*) {});
 }
 
 bool GpuKernel::Fits(const TfLiteContext& context) const {
@@ -161,17 +117,26 @@ bool GpuKernel::Fits(const TfLiteContext& context) const {
 }
 
 absl::Status GpuKernel::Invoke(TfLiteContext* context) {
-  for (Port& port : inputs_) {
-    if (port.floats.empty()) continue;
-    ReadFloats(context->tensors[port.tensor], port.floats);
-  }
-  RETURN_IF_ERROR(Run([context](Port& port) {
+  const auto floats = [context](Port& port) {
     return port.floats.empty() ? context->tensors[port.tensor].data.f
                                : port.floats.data();
+  };
+  std::vector<absl::Span<const float>> inputs;
+  for (Port& port : inputs_) {
+    if (!port.floats.empty())
+      ReadFloats(context->tensors[port.tensor], port.floats);
+    inputs.emplace_back(floats(port), SizeOf(port.dims));
+  }
+  RETURN_IF_ERROR(session_->Run(inputs, [&](int output, const float* values) {
+    for (const Delivery& part : deliveries_) {
+      if (part.buffer != output) continue;
+      std::copy_n(values + part.offset, part.size,
+                  floats(outputs_[part.tensor]) + part.start);
+    }
   }));
-  for (const Port& port : outputs_) {
-    if (port.floats.empty()) continue;
-    WriteFloats(port.floats, context->tensors[port.tensor]);
+  for (const auto& [tensor, port] : outputs_) {
+    if (!port.floats.empty())
+      WriteFloats(port.floats, context->tensors[tensor]);
   }
   return absl::OkStatus();
 }

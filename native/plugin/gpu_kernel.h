@@ -1,9 +1,11 @@
 // One partition, built for one device.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <vector>
 
+#include "lowering/program.h"
 #include "plugin/device.h"
 #include "plugin/model_view.h"
 #include "plugin/options.h"
@@ -33,27 +35,22 @@ class GpuKernel {
   absl::Status Invoke(TfLiteContext* context);
 
  private:
-  // One input or output of the GPU graph.
+  // One input or output tensor.
   struct Port {
-    // Its place among the graph's inputs or outputs.
-    int position;
     int tensor;
-    std::vector<int> dims;
+    Dims dims;
     // The tensor as floats, if it is of another type.
     std::vector<float> floats;
   };
 
   explicit GpuKernel(KernelInfo info) : info_(info) {}
-  static std::vector<Port> PortsOf(
-      const std::vector<tflite::gpu::Value*>& values,
-      const TfLiteContext& context);
-  absl::Status Describe(tflite::gpu::InferenceBuilder& builder) const;
-  absl::Status Run(absl::FunctionRef<float*(Port&)> memory);
+  static Port PortOf(int tensor, const TfLiteContext& context);
   absl::Status RunOnZeros();
 
   KernelInfo info_;
   std::vector<Port> inputs_;
-  std::vector<Port> outputs_;
+  std::map<int, Port> outputs_;
+  std::vector<Delivery> deliveries_;
   std::unique_ptr<Session> session_;
 };
 

@@ -6,8 +6,9 @@
 //   SIMULATED_FP16         1 or 0: whether cl_khr_fp16 is offered
 //   SIMULATED_REJECT       fp16, 3d or all: which kernels fail to build
 //   SIMULATED_BUILD_LOG    the log of a rejected kernel, in place of the usual
-//   SIMULATED_EMPTY_FIRST  1 lists a platform with no device before the real
-//   one SIMULATED_DUMP         a folder that receives each kernel's source
+//   SIMULATED_EMPTY_FIRST  1 lists a platform with no device first
+//   SIMULATED_DUMP         a folder that receives each kernel's source
+//   SIMULATED_DISPATCHES   a file that receives each dispatch's work group
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 #include <dlfcn.h>
@@ -196,6 +197,11 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel,
   size_t items = 1;
   for (cl_uint i = 0; local && i < rank; ++i) items *= local[i];
   if (items > TheGpu().work_group_size) return CL_INVALID_WORK_GROUP_SIZE;
+  const std::string log = Setting("SIMULATED_DISPATCHES");
+  if (!log.empty() && local && rank == 3) {
+    std::ofstream(log, std::ios::app)
+        << local[0] << " " << local[1] << " " << local[2] << "\n";
+  }
   return REAL(clEnqueueNDRangeKernel)(queue, kernel, rank, offset, global,
                                       local, waits, wait_for, event);
 }

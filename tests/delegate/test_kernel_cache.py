@@ -35,6 +35,22 @@ def test_a_hit_compiles_nothing(board, simulate, folder):
     assert simulate(board).run(scenario, **job) == 0
 
 
+@mesa
+def test_a_hit_tunes_nothing(board, simulate, folder):
+    def scenario(h, model, folder):
+        import os
+
+        os.environ["SIMULATED_DISPATCHES"] = log = f"{h.folder()}/dispatches"
+        h.prove(model, backend="cl", cache_dir=folder, inference_preference=2)
+        with open(log) as file:
+            return file.read().splitlines()
+
+    job = {"model": board.model(models.one_relu()), "folder": folder}
+    tuning, tuned = (simulate(board).run(scenario, **job) for _ in range(2))
+    assert len(set(tuning)) > 2 * len(set(tuned))
+    assert tuning[-len(tuned) :] == tuned
+
+
 def test_it_is_on_by_default_and_an_empty_folder_turns_it_off(board, folder):
     def scenario(h, model, expected, cache_dir):
         import glob

@@ -143,3 +143,50 @@ def has_an_unread_branch():
     x = layers.graph.input(IMAGE)
     layers.conv(layers.graph.op("CEIL", [layers.conv(x, 4)]), 4)
     return layers.graph.finish(layers.conv(x, 4))
+
+
+def residual_blocks():
+    """Each way in which a sum, a padding or a PRELU is joined to a convolution, or must not be."""
+    layers = Layers()
+    graph = layers.graph
+
+    def add(a, b):
+        return graph.op("ADD", [a, b], options=ADD)
+
+    def pad(x, *amounts):
+        shape = [size + sum(pair) for size, pair in zip(x.shape, amounts, strict=True)]
+        return graph.op("PAD", [x, graph.constant(amounts, np.int32)], shape)
+
+    def prelu(x):
+        return graph.op("PRELU", [x, layers.weights((1, 1, x.shape[3]), 8)])
+
+    def linear(x, channels, size=1):
+        return layers.conv(x, channels, size, activation=LINEAR)
+
+    none = (0, 0)
+    x = prelu(linear(graph.input((1, 5, 7, 3)), 8, 3))
+    x = prelu(prelu(add(x, linear(x, 8, 3))))
+    x = add(linear(layers.depthwise(x), 14), pad(x, none, none, none, (0, 6)))
+    x = add(pad(x, none, none, none, (0, 2)), linear(x, 16))
+    x = add(pad(x, none, none, none, (4, 0)), linear(x, 20))
+    also_returned = linear(x, 20)
+    x = add(add(linear(x, 20), linear(x, 20, 3)), also_returned)
+    padded = pad(x, none, (2, 0), (1, 3), none)
+    return graph.finish(linear(padded, 5), layers.depthwise(padded, 2), also_returned)
+
+
+def wide_and_deep_layers():
+    """Outputs so large that a thread takes several pixels, and so small that threads share one."""
+    layers = Layers()
+    x = layers.conv(layers.conv(layers.graph.input((1, 45, 47, 3)), 10, 3), 9)
+    deep = layers.conv(x, 150, 3, stride=16)
+    return layers.graph.finish(x, layers.conv(deep, 7, 3), layers.conv(layers.average(deep), 5))
+
+
+def many_heads():
+    """More pieces of output than one shader can gather."""
+    layers = Layers()
+    x = layers.graph.input(IMAGE)
+    heads = [layers.rows(layers.conv(x, channels), 1) for channels in (1, 2, 3, 5, 6, 7, 9, 10)]
+    joined = layers.join([*heads[:5], layers.rows(x, 1)], 1)
+    return layers.graph.finish(heads[0], joined, layers.join([joined, heads[5]], 1), *heads[6:])

@@ -34,6 +34,9 @@ def several_runs(h, model, backend):
         (structures.reshapes_by_its_own_shape, 1),
         (structures.joins_an_empty_tensor, 2),
         (structures.has_an_unread_branch, 1),
+        (structures.residual_blocks, 23),
+        (structures.wide_and_deep_layers, 6),
+        (structures.many_heads, 19),
     ],
 )
 def test_matches_the_cpu_run_after_run(board, backend, make, ops_on_the_gpu):
