@@ -126,7 +126,7 @@ def simulate(plain_board, testkit):
 @pytest.fixture(scope="session")
 def with_python(workshop):
     """A board with another CPython and other packages, ahead of our wheels."""
-    from tests.support.pythons import conda_python, site_packages
+    from tflite_forge.pythons import conda_python, site_packages
 
     uploaded = set()
 

@@ -85,8 +85,8 @@ def server(workshop, tmp_path_factory):
 
 @pytest.fixture
 def deploy(workshop, server, tmp_path):
-    from tests.support.pythons import wheelhouse
     from tflite_forge import project
+    from tflite_forge.pythons import wheelhouse
 
     (tmp_path / "dist").mkdir()
     (tmp_path / "dist/x86_64").symlink_to(DIST / "x86_64")

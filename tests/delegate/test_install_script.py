@@ -15,7 +15,7 @@ def shell(plain_board):
 @pytest.fixture
 def supply(workshop, shell):
     """Uploads a conda Python, or a folder of wheels for one."""
-    from tests.support.pythons import conda_python, wheelhouse
+    from tflite_forge.pythons import conda_python, wheelhouse
 
     def upload(version, *wheels):
         folder = (

@@ -47,7 +47,7 @@ def test_python_3_7_with_the_oldest_runtime_on_pypi(plain_board, with_python):
 @pytest.mark.long
 def test_the_release_that_coral_has(workshop, plain_board, with_python):
     """Coral's own wheel is on no index, so this is put together from TensorFlow's."""
-    from tests.support.pythons import wheelhouse
+    from tflite_forge.pythons import wheelhouse
 
     (wheel,) = wheelhouse(workshop, "3.7", "--no-deps", "tensorflow-cpu==2.5.0").iterdir()
     wrapper = "interpreter_wrapper/_pywrap_tensorflow_interpreter_wrapper.so"

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.support.pythons import conda_python
+from tflite_forge.pythons import conda_python
 
 
 def forge(checkout, python, *arguments):

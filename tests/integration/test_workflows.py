@@ -9,9 +9,9 @@ import sys
 
 import yaml
 
-from tests.support.pythons import conda_package
 from tflite_forge import project
 from tflite_forge.deliver import checksums
+from tflite_forge.pythons import conda_package
 
 FOLDER = project.ROOT / ".github/workflows"
 

@@ -55,6 +55,14 @@ def test_in_fp16(request, route):
     assert_conform(run(request, route, "fp16", SAMPLES[route[0]][:12], precision="fp16"))
 
 
+def test_xnnpack_agrees_with_the_builtin_kernels(request, board):
+    # An unread op, a slice out of range, a SUM that keeps its axes, and two negative paddings.
+    sample = [36, 527, 1327, 1934, 2860, *range(2000, 2400)]
+    verdicts = run(request, ("xnnpack", board), "fp32", sample, backend="xnnpack")
+    assert_conform(verdicts)
+    assert sum(verdict.facts["whole"] for verdict in verdicts) >= 0.2 * len(verdicts)
+
+
 @pytest.mark.mesa
 @pytest.mark.long
 def test_nothing_that_upstream_runs_right_is_lost(request, board, stock, backend):

@@ -1,14 +1,14 @@
 """Runs models in the runtime. With no delegate, that gives the right answer."""
 
 
-def open_model(content, delegate=None):
+def open_model(content, delegate=None, resolver="BUILTIN_WITHOUT_DEFAULT_DELEGATES"):
     # Imported here, so that pytest can list the cases on a PC that has no runtime.
     from tflite_runtime.interpreter import Interpreter, OpResolverType
 
     interpreter = Interpreter(
         model_content=content,
         experimental_delegates=[delegate] if delegate else None,
-        experimental_op_resolver_type=OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
+        experimental_op_resolver_type=OpResolverType[resolver],
     )
     interpreter.allocate_tensors()
     return interpreter

@@ -1,4 +1,4 @@
-"""Runs one Case with the delegate and without, and compares."""
+"""Runs one Case with the delegate, or with XNNPACK, and without, and compares."""
 
 import numpy as np
 from tflite_runtime.interpreter import load_delegate
@@ -54,9 +54,13 @@ def judge(case, job, progress):
     progress({"flavor": case.flavor, "description": case.description})
     reference = open_model(case.model)
     expected = _results(reference, case.feeds)
-    progress({"stage": "gpu", "ops": [op["op_name"] for op in reference._get_ops_details()]})
-    delegate = load_delegate(job["plugin"], job["options"])
-    interpreter = open_model(case.model, delegate)
+    on_gpu = job["options"].get("backend") != "xnnpack"
+    ops = [op["op_name"] for op in reference._get_ops_details()]
+    progress({"stage": "gpu" if on_gpu else "xnnpack", "ops": ops})
+    delegate = load_delegate(job["plugin"], job["options"]) if on_gpu else None
+    interpreter = (
+        open_model(case.model, delegate) if on_gpu else open_model(case.model, None, "AUTO")
+    )
     actual = _results(interpreter, case.feeds)
     if _wholly_delegated(interpreter):
         _keeping_the_driver_awake[:] = [interpreter]
@@ -70,7 +74,7 @@ def judge(case, job, progress):
         "share": min(float(max(shares)), 1e9),
         "whole": _wholly_delegated(interpreter),
     }
-    if not job["stock"]:
+    if on_gpu and not job["stock"]:
         report = tflite_gpu.delegate_report(delegate)
         verdict |= {"device": report["device"], "graphs": report["graphs"]}
     return verdict
