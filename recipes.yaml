@@ -337,3 +337,60 @@ inputs:
     arch: x86_64
     into: smoke-numpy
     use: [smoke]
+
+  # Bazel, its Java, the libraries that its client links to, and the one rule set that is needed.
+  bazel:
+    from: conda
+    file: bazel-6.5.0-h2a8fbb5_5.conda
+    sha256: 1126969ae07c8adb6eea4f5b87b4f348b1eb488cb50968003b88a7a77ed123b3
+    subdir: linux-64
+    use: [bazel]
+  bazel-jdk:
+    from: conda
+    file: openjdk-11.0.30-ha668962_0.conda
+    sha256: 8b1634c3474618a4e60ca0198fac15bbc63b5fe901c6af254f411b3a207007c5
+    subdir: linux-64
+    into: bazel
+    use: [bazel]
+    keep: [lib/jvm/bin, lib/jvm/conf, lib/jvm/lib, lib/jvm/release]
+    drop: [lib/jvm/lib/src.zip]
+  bazel-abseil:
+    from: conda
+    file: libabseil-20250512.1-cxx17_hba17884_0.conda
+    sha256: dcd1429a1782864c452057a6c5bc1860f2b637dc20a2b7e6eacd57395bbceff8
+    subdir: linux-64
+    into: bazel
+    use: [bazel]
+    keep: [lib]
+  bazel-c-ares:
+    from: conda
+    file: c-ares-1.34.8-hebe6cf0_2.conda
+    sha256: 9c37cc233238adf366ea75b0e845662a5be07ceadf62e458183516369340274b
+    subdir: linux-64
+    into: bazel
+    use: [bazel]
+    keep: [lib]
+  bazel-grpc:
+    from: conda
+    file: libgrpc-1.73.1-h3288cfb_1.conda
+    sha256: bc9d32af6167b1f5bcda216dc44eddcb27f3492440571ab12f6e577472a05e34
+    subdir: linux-64
+    into: bazel
+    use: [bazel]
+    keep: [lib]
+  bazel-protobuf:
+    from: conda
+    file: libprotobuf-6.31.1-hfb7daa7_5.conda
+    sha256: b04322e2128684d4043e256f56b74528b0a0a296ba4a81299056ec04655a0580
+    subdir: linux-64
+    into: bazel
+    use: [bazel]
+    keep: [lib]
+  skylib:
+    from: debian-package
+    file: bazel-skylib_1.0.3-2_all.deb
+    sha256: b7662103ceb16fedb2e348c0d6f18045eba656e3fe1e462ebcfd25efd2548db0
+    suites: [trixie]
+    use: [bazel]
+    strip: 5
+    drop: [gazelle]

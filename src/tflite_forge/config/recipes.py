@@ -13,9 +13,10 @@ from tflite_forge.config.document import Frozen, LocalPath, Name, Section, Serie
 from tflite_forge.config.targets import Arch
 from tflite_forge.errors import ConfigError
 
+BuilderName = Literal["cmake", "bazel"]
 Artifact = Literal["plugin", "python", "c_api", "benchmark_model", "testkit"]
-# "oldest" is the part of the smoke test that runs on glibc 2.17.
-Use = Literal["compile", "smoke", "oldest"]
+# "oldest" is the part of the smoke test that runs on glibc 2.17, and "bazel" a compile by Bazel.
+Use = Literal["compile", "smoke", "oldest", "bazel"]
 
 
 class Input(Frozen):
@@ -56,7 +57,7 @@ class Recipe(Frozen):
     name: Name
     tensorflow: str = Field(pattern=r"^\d+(\.\d+)*$")
     revision: int = Field(ge=1)
-    builder: Name = "cmake"
+    builder: BuilderName = "cmake"
     source: LocalPath | None = None
     patches: tuple[Series, ...] = ()
     delegate: Literal["forge", "upstream"] = "forge"

@@ -1,0 +1,6 @@
+cc_library(
+    name = "farmhash",
+    srcs = ["src/farmhash.cc"],
+    hdrs = ["src/farmhash.h"],
+    includes = ["src"],
+)

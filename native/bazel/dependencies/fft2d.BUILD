@@ -1,0 +1,9 @@
+cc_library(
+    name = "fft2d",
+    srcs = [
+        "alloc.c",
+        "alloc.h",
+        "fftsg.c",
+        "fftsg2d.c",
+    ],
+)

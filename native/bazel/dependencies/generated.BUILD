@@ -1,0 +1,4 @@
+cc_library(
+    name = "generated",
+    textual_hdrs = glob(["*.inc"]),
+)
