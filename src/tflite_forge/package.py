@@ -106,8 +106,7 @@ def package(workshop: Workshop, plan: Plan, compiled: Compiled) -> Path:
                 activity.log(f"wrote {write_wheel(wheel, folder).name}")
             templates = project.read_tree(plan.root / "board/sdk")
             sdk = write_sdk(workshop, plan, templates, binaries, licenses, folder)
-            own_name = sdk.name.replace(plan.recipe.runtime_version, plan.runtime_version)
-            activity.log(f"wrote {sdk.rename(folder / own_name).name}")
+            activity.log(f"wrote {sdk.name}")
             programs = {**binaries, "install.sh": board_files["install.sh"]}
             archives.write_folder(folder, (archives.Entry(n, d, True) for n, d in programs.items()))
             archives.write_folder(folder, archives.entries_of(licenses, "licenses"))

@@ -47,7 +47,7 @@ def write_sdk(
     folder: Path,
 ) -> Path:
     """`templates` are our own files, by their place in the SDK."""
-    name = f"tflite-{plan.recipe.runtime_version}-{plan.target.arch}-sdk"
+    name = f"tflite-{plan.runtime_version}-{plan.target.arch}-sdk"
     version = plan.recipe.tensorflow.encode()
     own = {path: text.replace(b"@VERSION@", version) for path, text in templates.items()}
     entries = [
