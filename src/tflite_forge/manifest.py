@@ -30,7 +30,11 @@ def make_manifest(
         "recipe": plan.recipe.model_dump(mode="json"),
         "build_id": compiled.key,
         "files": {
-            name: {"sha256": sha256, "size": (files / name).stat().st_size}
+            name: {
+                "sha256": sha256,
+                "size": (files / name).stat().st_size,
+                "builder": plan.recipe.builder,
+            }
             for name, sha256 in checksums(files).items()
         },
         "tested_on": asdict(evidence_for(plan.target)),

@@ -46,6 +46,8 @@ def test_the_manifest_describes_the_delivery(target):
     manifest = json.loads((folder / "manifest.json").read_text())
     sums = checksums(folder)
     assert {name: file["sha256"] for name, file in manifest["files"].items()}.items() < sums.items()
+    assert {file["builder"] for file in manifest["files"].values()} == {"cmake"}
+    assert "bazel" not in manifest["inputs"]
     assert "licenses/tensorflow/LICENSE" in manifest["files"]
     assert "clang-19" in manifest["builder_packages"]
     assert ("-march=armv8-a" in manifest["flags"]["c++"]) == (target == "rk3399")
