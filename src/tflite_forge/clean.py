@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Literal
 
@@ -48,10 +49,10 @@ class Item:
 
 
 def _wanted() -> set[str]:
-    """The keys and image tags of every target and recipe, as they now are."""
+    """The keys and image tags of every target, recipe and builder, as they now are."""
     names = {images.BASE}
-    for recipe in known_recipes().recipes:
-        for plan in make_plans("all", recipe):
+    for recipe, builder in product(known_recipes().recipes, BUILDERS):
+        for plan in make_plans("all", recipe, builder):
             names |= {compile_key(plan), images.builder_image(plan).tag}
             names |= {images.smoke_image(plan).tag, *map(sources.unpack_key, plan.inputs)}
     return names

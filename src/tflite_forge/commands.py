@@ -10,17 +10,19 @@ from tflite_forge.console import Activity
 from tflite_forge.engine.client import KILLED, Container, Outcome
 from tflite_forge.errors import DISK_FULL_CURE, CommandError
 
-# Ninja's and the classic image builder's.
-PROGRESS = re.compile(r"(?:\[|Step |STEP )(\d+)/(\d+)\b")
+# Ninja's, Bazel's and the classic image builder's.
+PROGRESS = re.compile(r"(?:\[|Step |STEP )(\d[\d,]*) ?/ ?(\d[\d,]*)\b")
 ERROR = re.compile(r"(^|: )(fatal )?error:|^CMake Error|^E: |^\w+Error\b|^qemu: uncaught")
-# Ninja's next job, or Python's next exception.
-NEXT_JOB = re.compile(r"\[\d+/\d+\]|ninja: |During handling|The above exception|Traceback")
+# Ninja's or Bazel's next job, or Python's next exception.
+NEXT_JOB = re.compile(
+    r"\[[\d, ]+/[\d, ]+\]|ninja: |INFO: |During handling|The above exception|Traceback"
+)
 
 
 def follow(activity: Activity, line: str) -> None:
     activity.log(line)
     if step := PROGRESS.match(line):
-        activity.progress(int(step[1]), int(step[2]))
+        activity.progress(*(int(count.replace(",", "")) for count in step.groups()))
 
 
 def first_error(output: str) -> str:

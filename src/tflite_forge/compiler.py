@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from tflite_forge import archives, images, project, sharing, sources
-from tflite_forge.builders import builder_named
+from tflite_forge import archives, images, project, sources
+from tflite_forge.builders import BUILDERS, builder_named
 from tflite_forge.builders.interface import OUTPUT
 from tflite_forge.cache import digest
 from tflite_forge.commands import run_step
 from tflite_forge.config.targets import Profile
-from tflite_forge.engine.client import EngineInfo
+from tflite_forge.engine.client import Container, EngineInfo
 from tflite_forge.plan import Plan
+from tflite_forge.sharing import sharing_for
 from tflite_forge.workshop import Workshop
 
 PLUGIN = "libtensorflowlite_gpu_delegate.so"
@@ -76,8 +78,11 @@ def job_count(engine: EngineInfo) -> int:
 
 
 def _own_files(plan: Plan) -> dict[str, bytes]:
+    other_builders = tuple(f"{name}/" for name in BUILDERS if name != plan.recipe.builder)
     files = {
-        f"native/{name}": data for name, data in project.read_tree(plan.root / "native").items()
+        f"native/{name}": data
+        for name, data in project.read_tree(plan.root / "native").items()
+        if not name.startswith(other_builders)
     }
     # The first match wins. A kernel driver tells only the family, unless we build for one board.
     first = [plan.target] if plan.custom else []
@@ -90,7 +95,7 @@ def _key(plan: Plan, own_files: Mapping[str, bytes]) -> str:
     builder = builder_named(plan.recipe.builder)
     return digest(
         images.builder_image(plan).dockerfile,
-        [sources.unpack_key(item) for item in plan.inputs_for("compile")],
+        [sources.unpack_key(item) for item in plan.compile_inputs],
         [(patch.source, patch.text) for patch in plan.patches],
         dict(own_files),
         [step.command for step in builder.steps(plan, build_id="", jobs=1)],
@@ -103,6 +108,22 @@ def compile_key(plan: Plan) -> str:
     return _key(plan, _own_files(plan))
 
 
+@contextmanager
+def builder_container(
+    workshop: Workshop, plan: Plan, ours: Mapping[str, bytes] | None = None, network: bool = False
+) -> Iterator[Container]:
+    """A container that is ready for the builder's steps."""
+    tars = sources.unpacked(workshop, plan.compile_inputs)
+    files = {**sources.patched_files(workshop, plan), **(ours or _own_files(plan))}
+    tag = images.ensure_image(workshop, images.builder_image(plan))
+    volumes = {} if workshop.settings.cold else builder_named(plan.recipe.builder).volumes
+    with workshop.engine.container(tag, volumes=volumes, network=network) as container:
+        for tar in tars:
+            container.put_tar(tar)
+        container.put(archives.entries_of(files))
+        yield container
+
+
 def compile_plan(workshop: Workshop, plan: Plan) -> Compiled:
     builder, settings = builder_named(plan.recipe.builder), workshop.settings
     ours = _own_files(plan)
@@ -110,25 +131,17 @@ def compile_plan(workshop: Workshop, plan: Plan) -> Compiled:
     title = f"Compile {plan.compile_name}"
     if plan.recipe.name != "default":
         title += f" ({plan.recipe.name})"
+    if plan.recipe.builder != "cmake":
+        title += f" with {plan.recipe.builder}"
 
     def make(folder: Path) -> None:
-        tars = sources.unpacked(workshop, plan.inputs_for("compile"))
-        patched = sources.patched_files(workshop, plan)
-        tag = images.ensure_image(workshop, images.builder_image(plan))
-        jobs = settings.jobs or job_count(workshop.engine.info())
+        sharing = sharing_for(plan.recipe.builder, settings)
         with (
+            builder_container(workshop, plan, ours, sharing.needs_network) as container,
             workshop.cache.activity(title, key) as activity,
-            workshop.engine.container(
-                tag,
-                volumes={} if settings.cold else builder.volumes,
-                network=bool(settings.remote_cache or settings.helpers),
-            ) as container,
         ):
-            for tar in tars:
-                container.put_tar(tar)
-            container.put(archives.entries_of({**patched, **ours}))
-            shared = sharing.prepare(container, settings, jobs)
-            for step in builder.steps(plan, key, shared.jobs):
+            shared = sharing.prepare(container, settings.jobs or job_count(workshop.engine.info()))
+            outputs = [
                 run_step(
                     container,
                     activity,
@@ -138,7 +151,9 @@ def compile_plan(workshop: Workshop, plan: Plan) -> Compiled:
                     cure=CURE,
                     environment={**builder.environment, **shared.environment},
                 )
-            sharing.report(container, title)
+                for step in builder.steps(plan, key, shared.jobs)
+            ]
+            sharing.report(container, title, "\n".join(outputs))
             container.get(OUTPUT, folder)
             listing = ["dpkg-query", "--show"]
             packages = run_step(container, activity, "dpkg-query", listing, seconds=60, cure=CURE)

@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import get_args
 
 from tflite_forge import __version__, own_source, project
-from tflite_forge.config.recipes import Cookbook, Input, Recipe, Use, load_cookbook
+from tflite_forge.config.recipes import BuilderName, Cookbook, Input, Recipe, Use, load_cookbook
 from tflite_forge.config.targets import Profile, Target, load_families, load_targets, select_targets
 from tflite_forge.errors import ConfigError, suggest
 from tflite_forge.patches import Patch, load_series
@@ -30,6 +31,11 @@ class Plan:
 
     def inputs_for(self, use: Use) -> tuple[Input, ...]:
         return tuple(item for item in self.inputs if use in item.use)
+
+    @property
+    def compile_inputs(self) -> tuple[Input, ...]:
+        """The sources and the toolchain, and the builder itself if it is an input."""
+        return tuple(item for item in self.inputs if {"compile", self.recipe.builder} & {*item.use})
 
     @property
     def compile_name(self) -> str:
@@ -92,13 +98,18 @@ def make_plans(
             f"There is no recipe '{recipe_name}'.", suggest(recipe_name, cookbook.recipes)
         )
     recipe = cookbook.recipes[recipe_name]
+    builders = get_args(BuilderName)
     if builder:
+        if builder not in builders:
+            raise ConfigError(f"There is no builder '{builder}'.", suggest(builder, builders))
         recipe = recipe.model_copy(update={"builder": builder})
+    other_builders = set(builders) - {recipe.builder}
     inputs = [
         own_source.stand_in(item, recipe.source)
         if recipe.source and item.name == "tensorflow"
         else item
         for item in cookbook.inputs
+        if not item.use or not other_builders.issuperset(item.use)
     ]
     patches = _patches(root, recipe, inputs)
     ours, families = load_targets(root / "targets"), load_families(root / "targets")

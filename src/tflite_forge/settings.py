@@ -14,7 +14,11 @@ from tflite_forge.errors import ConfigError
 
 DISTCC_PORT = 3632
 HOST = r"[A-Za-z0-9][A-Za-z0-9._-]*"
-REMOTE_CACHE = re.compile(rf"redis://([^\s@|/]+@)?({HOST}|\[[0-9a-fA-F:]+\])(:\d+)?(/\d+)?/?")
+SERVER = rf"({HOST}|\[[0-9a-fA-F:]+\])(:\d+)?"
+REMOTE_CACHE = re.compile(
+    rf"redis://([^\s@|/]+@)?{SERVER}(/\d+)?/?"
+    rf"|https?://([^\s@/?#\[\]:]+:[^\s@/?#\[\]]*@)?{SERVER}(/[A-Za-z0-9._~-]*)*"
+)
 
 
 @dataclass(frozen=True)
@@ -70,8 +74,9 @@ class Settings:
         if remote_cache and not REMOTE_CACHE.fullmatch(remote_cache):
             # The value may hold a password, so it is not shown.
             raise ConfigError(
-                "TFLITE_FORGE_REMOTE_CACHE is not a Redis address.",
-                "Set it to redis://[PASSWORD@]HOST[:PORT][/DATABASE].",
+                "TFLITE_FORGE_REMOTE_CACHE is neither a Redis nor an HTTP address.",
+                "Set it to redis://[PASSWORD@]HOST[:PORT][/DATABASE] for CMake, or "
+                "http[s]://[USER:PASSWORD@]HOST[:PORT][/PATH] for Bazel.",
             )
         cold = environment.get("TFLITE_FORGE_COLD", "")
         if cold not in ("", "0", "1"):

@@ -36,6 +36,7 @@ DIST = Path("dist")
 HELP = {
     "target": "A board's name, several with commas between them, or 'all'",
     "recipe": "A recipe from recipes.yaml",
+    "builder": "cmake or bazel, in place of the recipe's",
 }
 
 
@@ -59,7 +60,7 @@ def _workshop() -> Iterator[Workshop]:
         sys.exit(1)
 
 
-@task(help={**HELP, "builder": "The build system, in place of the recipe's"})
+@task(help=dict(HELP))
 def build(_: Context, target: str = "", builder: str = "", recipe: str = "default") -> None:
     """Build, audit and test the wheels and the GPU plugin, into dist/<target>/."""
     with _workshop() as workshop:
@@ -67,10 +68,10 @@ def build(_: Context, target: str = "", builder: str = "", recipe: str = "defaul
 
 
 @task(name="compile", help=dict(HELP))
-def compile_only(_: Context, target: str = "", recipe: str = "default") -> None:
+def compile_only(_: Context, target: str = "", recipe: str = "default", builder: str = "") -> None:
     """Compile into the cache, and deliver nothing."""
     with _workshop() as workshop:
-        for plan in make_plans(target, recipe):
+        for plan in make_plans(target, recipe, builder):
             console.say(f"{plan.target.name}: {compile_plan(workshop, plan).folder}")
 
 
@@ -139,10 +140,11 @@ def render(_: Context, target: str = "") -> None:
 
 
 @task(help=dict(HELP))
-def fetch(_: Context, target: str = "all", recipe: str = "default") -> None:
+def fetch(_: Context, target: str = "all", recipe: str = "default", builder: str = "") -> None:
     """Download the pinned inputs into the cache."""
     with _workshop() as workshop:
-        inputs = {item.name: item for plan in make_plans(target, recipe) for item in plan.inputs}
+        plans = make_plans(target, recipe, builder)
+        inputs = {item.name: item for plan in plans for item in plan.inputs}
         fetch_inputs(workshop, list(inputs.values()))
         console.say(f"{len(inputs)} inputs are in {workshop.cache.downloads}")
 
@@ -156,11 +158,11 @@ def check_patches(_: Context, recipe: str = "default") -> None:
         console.say(f"{len(plan.patches)} patches apply, and change {len(files)} files.")
 
 
-@task(help={"target": HELP["target"]})
-def smoke(_: Context, target: str = "") -> None:
+@task(help={"target": HELP["target"], "builder": "The one that built it (default: cmake)"})
+def smoke(_: Context, target: str = "", builder: str = "") -> None:
     """Run the smoke test again on what is in dist/<target>/."""
     with _workshop() as workshop:
-        for plan in make_plans(target):
+        for plan in make_plans(target, builder=builder):
             deliver.verify(DIST / plan.target.name)
             pipeline.show_checks(run_smoke(workshop, plan, DIST / plan.target.name))
 

@@ -19,6 +19,9 @@ from tflite_forge.workshop import Workshop
 
 Tier = Literal["unit", "default", "long", "gpu"]
 
+# No target's name starts with this mark. tests/delegate/conftest.py looks here too.
+BAZEL_DIST = project.ROOT / "dist/_bazel"
+
 SANITIZED = [
     f"tests/delegate/test_{name}.py"
     for name in (
@@ -54,6 +57,11 @@ def _selection(tier: Tier) -> Sequence[str]:
     return ("-m", "not long and not root")
 
 
+def _build_with_bazel(workshop: Workshop) -> None:
+    build_each(workshop, make_plans("x86_64,rk3399,jetson-nano", builder="bazel"), BAZEL_DIST)
+    compile_plan(workshop, make_plans("x86_64", "stock", "bazel")[0])
+
+
 def run_tier(workshop: Workshop, tier: Tier) -> None:
     if not (project.ROOT / "tests").is_dir():
         raise ForgeError("The tests are not installed.", "Run ./forge test in a checkout.")
@@ -70,8 +78,11 @@ def run_tier(workshop: Workshop, tier: Tier) -> None:
         build_each(workshop, make_plans("x86_64,rk3399"), project.ROOT / "dist")
         # Here the user can answer sudo's question and see the progress; under pytest, not.
         compile_plan(workshop, make_plans("x86_64", "stock")[0])
+        if tier == "long":
+            _build_with_bazel(workshop)
         console.note(f"Testing with {workshop.engine.info().name}")
         _run("pytest", "tests/integration", "tests/delegate", *_selection(tier))
     if tier == "long":
         compile_plan(workshop, make_plans("x86_64", "asan")[0])
         _run("pytest", "--asan", *SANITIZED)
+        _run("pytest", "--builder=bazel", "tests/delegate", "-m", "not long")

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
+from tflite_forge.builders.bazel import Bazel
 from tflite_forge.builders.cmake import CMake
 from tflite_forge.builders.interface import Builder
-from tflite_forge.errors import ConfigError, suggest
+from tflite_forge.config.recipes import BuilderName
 
-BUILDERS: dict[str, Builder] = {"cmake": CMake()}
+BUILDERS: dict[BuilderName, Builder] = {"cmake": CMake(), "bazel": Bazel()}
 
 
-def builder_named(name: str) -> Builder:
-    if name not in BUILDERS:
-        raise ConfigError(f"There is no builder '{name}'.", suggest(name, BUILDERS))
+def builder_named(name: BuilderName) -> Builder:
     return BUILDERS[name]

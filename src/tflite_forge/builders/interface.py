@@ -2,7 +2,7 @@
 
 The container holds the patched sources in /work/inputs, our own in /work/native and generated
 headers in /work/generated. The steps leave the recipe's artifacts in OUTPUT, with a flags.txt
-of name=flags lines.
+of name=flags lines. A builder's own files are in native/<its name>, which no other builder sees.
 """
 
 from __future__ import annotations
