@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tflite_forge import archives, images, project, sources
 from tflite_forge.builders import BUILDERS, builder_named
-from tflite_forge.builders.interface import OUTPUT
+from tflite_forge.builders.interface import OUTPUT, Builder
 from tflite_forge.cache import digest
 from tflite_forge.commands import run_step
 from tflite_forge.config.targets import Profile
@@ -91,8 +91,7 @@ def _own_files(plan: Plan) -> dict[str, bytes]:
     return files
 
 
-def _key(plan: Plan, own_files: Mapping[str, bytes]) -> str:
-    builder = builder_named(plan.recipe.builder)
+def _key(plan: Plan, own_files: Mapping[str, bytes], builder: Builder) -> str:
     return digest(
         images.builder_image(plan).dockerfile,
         [sources.unpack_key(item) for item in plan.compile_inputs],
@@ -105,18 +104,23 @@ def _key(plan: Plan, own_files: Mapping[str, bytes]) -> str:
 
 def compile_key(plan: Plan) -> str:
     """Plans with the same key share one compile."""
-    return _key(plan, _own_files(plan))
+    return _key(plan, _own_files(plan), builder_named(plan.recipe.builder))
 
 
 @contextmanager
 def builder_container(
-    workshop: Workshop, plan: Plan, ours: Mapping[str, bytes] | None = None, network: bool = False
+    workshop: Workshop,
+    plan: Plan,
+    ours: Mapping[str, bytes] | None = None,
+    network: bool = False,
+    builder: Builder | None = None,
 ) -> Iterator[Container]:
     """A container that is ready for the builder's steps."""
     tars = sources.unpacked(workshop, plan.compile_inputs)
     files = {**sources.patched_files(workshop, plan), **(ours or _own_files(plan))}
     tag = images.ensure_image(workshop, images.builder_image(plan))
-    volumes = {} if workshop.settings.cold else builder_named(plan.recipe.builder).volumes
+    builder = builder or builder_named(plan.recipe.builder)
+    volumes = {} if workshop.settings.cold else builder.volumes
     with workshop.engine.container(tag, volumes=volumes, network=network) as container:
         for tar in tars:
             container.put_tar(tar)
@@ -124,10 +128,11 @@ def builder_container(
         yield container
 
 
-def compile_plan(workshop: Workshop, plan: Plan) -> Compiled:
-    builder, settings = builder_named(plan.recipe.builder), workshop.settings
+def compile_plan(workshop: Workshop, plan: Plan, builder: Builder | None = None) -> Compiled:
+    """`builder` stands in for the recipe's."""
+    builder, settings = builder or builder_named(plan.recipe.builder), workshop.settings
     ours = _own_files(plan)
-    key = _key(plan, ours)
+    key = _key(plan, ours, builder)
     title = f"Compile {plan.compile_name}"
     if plan.recipe.name != "default":
         title += f" ({plan.recipe.name})"
@@ -137,7 +142,7 @@ def compile_plan(workshop: Workshop, plan: Plan) -> Compiled:
     def make(folder: Path) -> None:
         sharing = sharing_for(plan.recipe.builder, settings)
         with (
-            builder_container(workshop, plan, ours, sharing.needs_network) as container,
+            builder_container(workshop, plan, ours, sharing.needs_network, builder) as container,
             workshop.cache.activity(title, key) as activity,
         ):
             shared = sharing.prepare(container, settings.jobs or job_count(workshop.engine.info()))

@@ -25,7 +25,6 @@ from tflite_forge.evidence import evidence_for
 from tflite_forge.fetch import fetch as fetch_inputs
 from tflite_forge.matrix import make_matrix
 from tflite_forge.plan import known_recipes, known_targets, make_plans
-from tflite_forge.release.stage import make_release
 from tflite_forge.settings import DISTCC_PORT
 from tflite_forge.sharing.server import serve
 from tflite_forge.smoke_test.stage import run_smoke
@@ -101,6 +100,9 @@ def matrix(_: Context, github: bool = False) -> None:
 )
 def release(_: Context, target: str = "", output: str = "release") -> None:
     """Gather tested builds with their SBOMs, licences, inputs and pip indexes."""
+    # Its libraries are slow to load, which a build with nothing to do would feel.
+    from tflite_forge.release.stage import make_release
+
     with _workshop() as workshop:
         known = known_targets()
         built = [name for name in known if (DIST / name).exists()]
@@ -222,6 +224,35 @@ def test(_: Context, unit: bool = False, long: bool = False, gpu: bool = False) 
         run_tier(workshop, chosen[0] if chosen else "default")
 
 
+@task(
+    auto_shortflags=False,
+    help={
+        "only": "Some of build, cpu and gpu, with commas between them",
+        "rounds": "How often each is measured (default: 3)",
+        "compiles": "How often the cold compile and its baseline are (default: 1)",
+        "kit": "Measure nothing; fill this folder with the GPU benchmark, for another machine",
+        "target": "The board that the kit is for (default: x86_64)",
+    },
+)
+def bench(
+    _: Context, only: str = "", rounds: int = 3, compiles: int = 1, kit: str = "", target: str = ""
+) -> None:
+    """Measure the build, the runtime and the GPU delegate, each beside its baseline."""
+    from tflite_forge.bench.kit import write_kit
+    from tflite_forge.bench.run import run_benchmarks
+
+    with _workshop() as workshop:
+        if kit:
+            write_kit(workshop, target or "x86_64", Path(kit))
+            console.say(
+                f"Copy {kit} to the machine with the GPU, and run: python3 {Path(kit).name}"
+            )
+        elif target:
+            raise ConfigError("--target is only for a kit.", "Add --kit FOLDER, or leave it out.")
+        else:
+            run_benchmarks(workshop, only, rounds, compiles)
+
+
 @task
 def doctor(_: Context) -> None:
     """Check that this PC can build."""
@@ -247,6 +278,7 @@ namespace = Collection(
     smoke,
     deploy,
     test,
+    bench,
     doctor,
 )
 program = Program(version=__version__, namespace=namespace, name="tflite-forge")

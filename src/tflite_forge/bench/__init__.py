@@ -1,0 +1,1 @@
+"""Benchmarks of the build and of what it delivers, each beside its baseline."""
