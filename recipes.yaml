@@ -4,7 +4,7 @@ version: 1
 recipes:
   default:
     tensorflow: 2.14.1
-    revision: 1
+    revision: 2
     patches: [tensorflow]
     artifacts: [plugin, python, c_api, benchmark_model, testkit]
 
@@ -52,6 +52,7 @@ inputs:
     spdx: BSD-2-Clause
     suites: [sid, forky]
     strip: 1
+    drop: [test]
     licenses: [LICENSE]
   eigen:
     from: debian-source
@@ -60,6 +61,7 @@ inputs:
     spdx: MPL-2.0 AND BSD-3-Clause AND Apache-2.0
     suites: [bookworm]
     strip: 1
+    drop: [bench, blas, doc, test]
     licenses: [COPYING.MPL2, COPYING.BSD, COPYING.APACHE]
   farmhash:
     from: debian-source
@@ -84,6 +86,7 @@ inputs:
     spdx: Apache-2.0
     suites: [trixie]
     strip: 1
+    drop: [tests]
     licenses: [LICENSE]
   fp16:
     from: debian-source
@@ -108,6 +111,7 @@ inputs:
     spdx: Apache-2.0
     suites: [bookworm]
     strip: 1
+    drop: [test]
     licenses: [LICENSE]
   neon-2-sse:
     from: debian-source
@@ -131,6 +135,7 @@ inputs:
     sha256: 90bde2caef0f880f627bab0dc805a86c4b8070cd98e3243db3046ab3f3be1a99
     spdx: BSD-3-Clause
     suites: [trixie]
+    drop: [bench, test]
     licenses: [LICENSE]
 
   opencl-headers:

@@ -28,7 +28,7 @@ def test_has_the_names_and_signatures_of_googles_wheel(board, google_runtime):
         return found
 
     ours, googles = board.run(scenario), google_runtime.run(scenario)
-    assert (ours.pop("version"), googles.pop("version")) == ("2.14.1+forge.1", "2.14.0")
+    assert (ours.pop("version"), googles.pop("version")) == ("2.14.1+forge.2", "2.14.0")
     assert ours == googles
 
 

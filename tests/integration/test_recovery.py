@@ -132,5 +132,5 @@ def test_after_fetch_and_the_images_a_build_needs_no_network(checkout):
 def test_a_finished_build_needs_no_engine(checkout):
     before = checkout.delivered()
     checkout.environment["DOCKER_HOST"] = "unix:///no/such/socket"
-    assert "tflite_runtime-2.14.1+forge.1-cp37-abi3" in checkout.run()
+    assert "tflite_runtime-2.14.1+forge.2-cp37-abi3" in checkout.run()
     assert checkout.delivered() == before
