@@ -91,3 +91,17 @@ def test_text_that_the_locale_lacks_is_escaped():
     command = [sys.executable, "-c", "from tflite_forge import console; console.say('Zo\\xeb')"]
     environment = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
     assert subprocess.check_output(command, env=environment) == b"Zo\\xeb\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        (["--only", "cpu,gpus"], "There is no benchmark 'gpus'.\nDid you mean 'gpu'?"),
+        (["--rounds", "0"], "must be 1 or more"),
+        (["--target", "rk3399"], "--target is only for a kit"),
+        (["--kit", "docs"], "docs exists, and is not an empty folder"),
+    ],
+)
+def test_bench_refuses_before_it_measures(invoke, arguments, expected):
+    code, output = invoke("bench", *arguments)
+    assert (code, expected in output) == (2, True), output

@@ -59,6 +59,8 @@ def compare_on_gpu(
     models = sorted((kit / "models").glob("*.tflite"))
     if not models:
         raise Failed(f"{kit / 'models'} holds no .tflite file.")
+    # PYTHONPATH may be where this Python has NumPy.
+    path = [kit / "runtime", *map(Path, filter(None, os.environ.get("PYTHONPATH", "").split(":")))]
     with tempfile.TemporaryDirectory() as scratch:
         helped = {**NO_DRIVER_CACHE, **_stock_environment(Path(scratch))}
         for backend in backends:
@@ -67,14 +69,14 @@ def compare_on_gpu(
             options["allow_software"] = str(int(allow_software))
             ours = Contender(
                 "our plugin",
-                [kit / "runtime"],
+                path,
                 plugin=kit / "ours.so",
                 options=options,
                 environment=NO_DRIVER_CACHE,
             )
             stock = Contender(
                 "stock",
-                [kit / "runtime"],
+                path,
                 plugin=kit / "stock.so",
                 options={"experimental_flags": flags, "is_precision_loss_allowed": "0"},
                 environment=helped,
