@@ -28,7 +28,7 @@ class Fuser {
     if (backend == Backend::kGl) {
       Apply(&Fuser::UseOwnConvolution);
       Apply(&Fuser::AbsorbSum);
-      Apply(&Fuser::AbsorbPrelu);
+      Apply(&Fuser::AbsorbActivation);
     }
     Prune();
     return std::move(steps_);
@@ -111,17 +111,26 @@ class Fuser {
     }
   }
 
-  // Upstream joins the simpler activations to a convolution, but not this one.
-  void AbsorbPrelu(Step& step) {
-    auto* prelu = As<gpu::PReLUAttributes>(&step);
+  // Upstream would not join a PRELU, and would make each limit of a RELU a
+  // shader of its own.
+  void AbsorbActivation(Step& step) {
     Step* maker = makers_[step.inputs[0]];
     auto* convolution = As<GlConvolution>(maker);
-    if (!prelu || !convolution || !convolution->slopes.empty() ||
+    if (!convolution || !convolution->slopes.empty() ||
         readers_[maker->result] != 1) {
       return;
     }
-    using Slopes = gpu::Tensor<gpu::Linear, gpu::DataType::FLOAT32>;
-    convolution->slopes = std::get<Slopes>(prelu->alpha).data;
+    if (const auto* prelu = As<gpu::PReLUAttributes>(&step)) {
+      using Slopes = gpu::Tensor<gpu::Linear, gpu::DataType::FLOAT32>;
+      convolution->slopes = std::get<Slopes>(prelu->alpha).data;
+    } else if (const auto* relu = As<gpu::ReLUAttributes>(&step);
+               relu && relu->alpha == 0) {
+      convolution->low = 0;
+      if (relu->clip)
+        convolution->high = std::min(convolution->high, relu->clip);
+    } else {
+      return;
+    }
     step.inputs = maker->inputs;
     step.operation = std::move(maker->operation);
   }

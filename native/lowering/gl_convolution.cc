@@ -107,7 +107,9 @@ class Writer {
                        {"addend_slices", addend_.c},
                        {"stride", pair(conv_.stride)},
                        {"dilation", pair(conv_.dilation)},
-                       {"padding", pair(conv_.padding)}};
+                       {"padding", pair(conv_.padding)},
+                       {"low", conv_.low},
+                       {"high", conv_.high}};
     code.source_code = StrCat(Start(), Sum(), Gather(), Finish());
     code.input = code.output = gpu::gl::IOStructure::ONLY_DEFINITIONS;
     return code;
@@ -208,6 +210,7 @@ class Writer {
                    ? ""
                    : StrCat("if (slice < $addend_slices$) sum# += $input_data_",
                             conv_.addend, "[at]$;\n"),
+               "sum# = clamp(sum#, $low$, $high$);\n",
                conv_.slopes.empty() ? ""
                                     : "sum# = max(sum#, 0.0) + $slopes[slice]$ "
                                       "* min(sum#, 0.0);\n",

@@ -2,6 +2,7 @@
 // and keep the GPU busy when the output is small.
 #pragma once
 
+#include <cmath>
 #include <memory>
 #include <vector>
 
@@ -26,7 +27,8 @@ struct GlConvolution {
   bool depthwise = false;
   // The input, if any, to add to the result. It may have fewer channels.
   int addend = -1;
-  // If given, PRELU's factor for each channel, applied last.
+  // Then the result is clamped, and last multiplied by any PRELU's factors.
+  float low = -INFINITY, high = INFINITY;
   std::vector<float> slopes;
 };
 

@@ -9,6 +9,13 @@ namespace forge {
 
 std::string Literal(float value) { return absl::StrFormat("(%.8ef)", value); }
 
+// Unsigned, since that needs no correction for the sign.
+std::string Digit(const std::string& index, int stride, int size) {
+  if (size == 1) return "0";
+  return absl::StrCat("TO_INT(TO_UINT(", index, ") / ", stride, "u % ", size,
+                      "u)");
+}
+
 std::string Dot(const std::vector<std::string>& digits, const Dims& strides) {
   std::string sum = "0";
   for (size_t k = 0; k < digits.size(); ++k) {
@@ -73,8 +80,8 @@ std::vector<std::string> ShaderWriter::Digits(const std::string& index,
   const Dims strides = StridesOf(dims);
   std::vector<std::string> digits;
   for (size_t k = 0; k < dims.size(); ++k) {
-    digits.push_back(
-        dims[k] == 1 ? "0" : Int(index, " / ", strides[k], " % ", dims[k]));
+    digits.push_back(dims[k] == 1 ? "0"
+                                  : Int(Digit(index, strides[k], dims[k])));
   }
   return digits;
 }

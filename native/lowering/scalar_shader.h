@@ -1,8 +1,8 @@
 // Shaders that compute one output element at a time, for both back ends.
 //
-// The text is the part that OpenCL C and GLSL share, plus TO_FLOAT(), TO_INT()
-// and FABS(). `i` is the element's row-major index, and tensors are read by
-// such an index too, so a shader need not know how they lie on the GPU.
+// The text is the part that OpenCL C and GLSL share, plus TO_FLOAT(), TO_INT(),
+// TO_UINT() and FABS(). `i` is the element's row-major index, and tensors are
+// read by such an index too, so a shader need not know how they lie on the GPU.
 #pragma once
 
 #include <string>
@@ -89,6 +89,9 @@ class ShaderWriter {
 };
 
 std::string Literal(float value);
+
+// `index` / `stride` % `size`, for an index that is not negative.
+std::string Digit(const std::string& index, int stride, int size);
 
 // The sum of digits[k] * strides[k].
 std::string Dot(const std::vector<std::string>& digits, const Dims& strides);

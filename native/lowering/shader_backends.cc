@@ -36,8 +36,7 @@ Place PlaceOf(const ScalarShader& shader, const ScalarShader::Load& load) {
     return {"out_b", "out_y", "out_x", "out_s", "lane"};
   }
   const auto digit = [&](int stride, int size) {
-    return size == 1 ? "0"
-                     : StrCat("(", load.index, " / ", stride, " % ", size, ")");
+    return Digit(load.index, stride, size);
   };
   return {digit(in.h * in.w * in.c, in.b), digit(in.w * in.c, in.h),
           digit(in.c, in.w), StrCat("(", digit(1, in.c), " / 4)"),
@@ -50,7 +49,7 @@ std::string Lane(const std::string& vector, const std::string& lane) {
                 ".z : ", vector, ".w))");
 }
 
-// Computes the vector `out_texel` at out_b, out_y, out_x and out_s. Lanes past
+// Computes `lanes` at out_b, out_y, out_x and out_s. Lanes past
 // the last channel are zero, since upstream's kernels multiply them by zero.
 std::string TexelCode(const ScalarShader& shader, const Dialect& dialect) {
   const gpu::BHWC& out = shader.output;
@@ -94,7 +93,10 @@ std::string ClCode(const ScalarShader& shader, bool gives_array) {
         return StrCat("args.constants.Read(", index, ")");
       },
       "float4",
-      {{"TO_FLOAT", "(float)"}, {"TO_INT", "(int)"}, {"FABS", "fabs"}}};
+      {{"TO_FLOAT", "(float)"},
+       {"TO_INT", "(int)"},
+       {"TO_UINT", "(uint)"},
+       {"FABS", "fabs"}}};
   const gpu::BHWC& out = shader.output;
   return StrCat(
       "MAIN_FUNCTION($0) {\nint column = GLOBAL_ID_0;\nint out_b = column % ",
@@ -125,6 +127,7 @@ class GlScalarShader : public gpu::gl::NodeShader {
         "highp vec4",
         {{"TO_FLOAT", "float"},
          {"TO_INT", "int"},
+         {"TO_UINT", "uint"},
          {"FABS", "abs"},
          {"float ", "highp float "}}};
     *code = {};
