@@ -18,7 +18,7 @@ def link_folder(ctx, files, without = []):
     """`files` gives each label of ours its paths in the repository, with spaces between them."""
     texts = {path: ctx.read(label) for label, paths in files.items() for path in paths.split(" ")}
     run(ctx, 'cp --recursive --symbolic-link "$1"/. .', WORK + ctx.attr.folder)
-    for path in without + ["WORKSPACE.bazel"]:
+    for path in without:
         ctx.delete(path)
     write(ctx, "WORKSPACE", "")
     for path, text in texts.items():

@@ -3,16 +3,14 @@
 DEFAULT_FLATC_ARGS = []
 flatc_path = "@flatbuffers//:flatc"
 
-def flatbuffer_cc_library(name, srcs, **kwargs):
+def flatbuffer_cc_library(name, srcs, includes = [], **kwargs):
     """Declares no target for a schema whose header is not in the tree."""
     headers = [source.lstrip(":").removesuffix(".fbs") + "_generated.h" for source in srcs]
     if len(native.glob([header for header in headers if ":" not in header])) == len(headers):
-        includes = kwargs.get("includes", [])
-        native.cc_library(
-            name = name,
-            hdrs = headers,
-            deps = ["@flatbuffers//:runtime_cc"] + [x.removesuffix("_includes") for x in includes],
-        )
+        native.cc_library(name = name, hdrs = headers, deps = ["@flatbuffers//:runtime_cc"] + includes)
+
+        # One generated header includes another by its bare name.
+        native.cc_library(name = name + "_includes", includes = ["."], deps = [name])
 
 def flatbuffer_java_library(**kwargs):
     pass

@@ -27,6 +27,8 @@ def command(verb: str, plan: Plan, *arguments: str) -> list[str]:
     options = [f"--config={plan.target.arch}", f"--define=delegate={recipe.delegate}"]
     options += [f"--config={recipe.sanitizer}" if recipe.sanitizer else "--define=sanitizer=none"]
     options += [f"--{kind}={flag}" for kind in ("copt", "linkopt") for flag in plan.target.flags]
+    if not any(flag.startswith("-O") for flag in plan.target.flags):
+        options.append("--config=small")
     return [*BAZEL, verb, *options, *arguments]
 
 
