@@ -25,6 +25,12 @@ def pytest_addoption(parser):
     parser.addoption(
         "--asan", action="store_true", help="run the plugin that the recipe 'asan' builds"
     )
+    parser.addoption(
+        "--builder",
+        choices=("cmake", "bazel"),
+        default="cmake",
+        help="whose files tests/delegate runs; Bazel's are in dist/_bazel",
+    )
 
 
 @pytest.fixture(scope="session")

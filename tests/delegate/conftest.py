@@ -11,14 +11,23 @@ import pytest
 from tests.delegate.board import HARNESS, PLUGIN, Board, InContainer, OnThisMachine
 
 DIST = Path(__file__).parents[2] / "dist"
+BUILDER = "cmake"
 LIBRARIES = "/usr/lib/x86_64-linux-gnu"
+
+
+def pytest_configure(config):
+    """Runs before any test module takes DIST from here."""
+    global BUILDER, DIST
+    BUILDER = config.getoption("--builder")
+    if BUILDER != "cmake":
+        DIST /= f"_{BUILDER}"
 
 
 def _compiled(workshop, recipe):
     from tflite_forge.compiler import compile_plan
     from tflite_forge.plan import make_plans
 
-    return compile_plan(workshop, make_plans("x86_64", recipe)[0]).folder
+    return compile_plan(workshop, make_plans("x86_64", recipe, BUILDER)[0]).folder
 
 
 @contextmanager
@@ -28,7 +37,9 @@ def _container_board(workshop, target):
     from tflite_forge.smoke_test import system as smoke
 
     verify(DIST / target)
-    with smoke.clean_system(workshop, make_plans(target)[0], DIST / target) as system:
+    with smoke.clean_system(
+        workshop, make_plans(target, builder=BUILDER)[0], DIST / target
+    ) as system:
         machine = InContainer(system)
         machine.write("harness.py", HARNESS.read_bytes())
         installed = machine.execute(system.install_wheels(), {}, 300)

@@ -4,6 +4,7 @@ import pytest
 
 from tests.delegate import models
 from tests.delegate.board import prove
+from tests.delegate.conftest import BUILDER
 from tflite_forge.models.graph import Graph, Options
 from tflite_forge.models.networks import mobilenet_v1, small_convnet
 
@@ -28,7 +29,8 @@ def test_has_the_names_and_signatures_of_googles_wheel(board, google_runtime):
         return found
 
     ours, googles = board.run(scenario), google_runtime.run(scenario)
-    assert (ours.pop("version"), googles.pop("version")) == ("2.14.1+forge.1", "2.14.0")
+    version = "2.14.1+forge.1" + {"cmake": "", "bazel": ".bazel"}[BUILDER]
+    assert (ours.pop("version"), googles.pop("version")) == (version, "2.14.0")
     assert ours == googles
 
 

@@ -95,12 +95,12 @@ def test_names_the_cure_for_an_unfit_runtime(plain_board, version, cure):
 def test_the_wheel_needs_only_numpy_and_is_the_same_for_every_board(workshop):
     from dataclasses import replace
 
-    from tests.delegate.conftest import DIST
+    from tests.delegate.conftest import BUILDER, DIST
     from tflite_forge.compiler import compile_plan
     from tflite_forge.package import package
     from tflite_forge.plan import make_plans
 
-    (plan,) = make_plans("x86_64")
+    (plan,) = make_plans("x86_64", builder=BUILDER)
     changes = {"name": "another", "description": "Another", "device_tree": ("acme,board",)}
     other = replace(plan, target=plan.target.model_copy(update=changes))
     (wheel,) = package(workshop, other, compile_plan(workshop, other)).glob("tflite_gpu-*.whl")

@@ -83,12 +83,13 @@ class Checkout:
             if path.name != "toolchain.cmake":
                 path.write_text("")
         shutil.copytree(SMALL_PROJECT, self.root / "native/cmake", dirs_exist_ok=True)
+        shutil.copytree(SMALL_PROJECT, self.root / "native/bazel", dirs_exist_ok=True)
         book = yaml.load((self.root / "recipes.yaml").read_text(), yaml.BaseLoader)
         book["recipes"]["small"] = {"extends": "default", "artifacts": ["plugin"]}
         book["inputs"] = {
             name: item
             for name, item in book["inputs"].items()
-            if item.get("into", name) in ("tensorflow", "toolchain")
+            if item.get("into", name) in ("tensorflow", "toolchain", "bazel", "skylib")
         }
         (self.root / "recipes.yaml").write_text(yaml.safe_dump(book))
         self.forget("compiled")

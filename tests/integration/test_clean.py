@@ -13,10 +13,14 @@ from tflite_forge.cache import Cache
 from tflite_forge.compiler import compile_key
 from tflite_forge.engine.client import Engine
 from tflite_forge.plan import make_plans
+from tflite_forge.sources import unpack_key
 
 PLAN = make_plans("rpi5")[0]
+BAZEL = make_plans("rpi5", builder="bazel")[0]
 STRANGERS = {"notes.txt", "compiled/mine", "downloads/film.mkv", "logs/diary.log"}
 CURRENT = {f"compiled/{compile_key(PLAN)}/a.so", f"downloads/{'a' * 64}", "logs/fetch.log"}
+CURRENT |= {f"compiled/{compile_key(BAZEL)}/a.so", f"sources/{unpack_key(BAZEL.inputs[-1])}/x"}
+VOLUMES = {"tflite-forge-ccache", "tflite-forge-bazel"}
 STALE = {f"compiled/{'0' * 24}/a.so", f"smoke/{'1' * 24}.partial/x", "downloads.partial/x"}
 
 
@@ -34,7 +38,7 @@ def test_clean_shows_then_trims_then_removes_only_what_is_ours(workshop, tmp_pat
         for label in (images.LEFTOVER_LABEL, "stranger"):
             dockerfile = io.BytesIO(f"FROM {images.BASE}\nLABEL {label}=1".encode())
             list(api.build(fileobj=dockerfile, rm=True))
-        for volume in ("tflite-forge-ccache", "tflite-forge-of-a-stranger"):
+        for volume in (*VOLUMES, "tflite-forge-of-a-stranger"):
             api.create_volume(volume)
 
         def clean(*flags, code=0):
@@ -55,7 +59,7 @@ def test_clean_shows_then_trims_then_removes_only_what_is_ours(workshop, tmp_pat
             return (files - {"locks/in-use"}) | names | volumes
 
         strangers = STRANGERS | {"stranger:1", "stranger", "tflite-forge-of-a-stranger"}
-        current = CURRENT | {images.BASE, builder, "tflite-forge-ccache"}
+        current = CURRENT | VOLUMES | {images.BASE, builder}
         assert "compiler cache" in clean()
         with Cache(tmp_path).in_use():
             assert "A build is using" in clean("--all", code=1)

@@ -1,7 +1,6 @@
 """More than one machine. TFLITE_FORGE_COLD makes a build as empty-handed as a new machine's."""
 
 import re
-import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -9,22 +8,12 @@ from pathlib import Path
 import pytest
 import requests.certs
 
-from tests.integration.engines import copy_image, scratch_folder, server
+from tests.integration.engines import answers, copy_image, free_port, scratch_folder, server
 from tflite_forge import host, images
 from tflite_forge.engine.private import dockerd_command
 from tflite_forge.plan import make_plans
 
 ON_ARM = ("build", "--target=rk3399", "--recipe=small")
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as unused:
-        return unused.getsockname()[1]
-
-
-def answers(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 @pytest.fixture

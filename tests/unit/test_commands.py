@@ -1,6 +1,8 @@
+from types import SimpleNamespace
+
 import pytest
 
-from tflite_forge.commands import failure, first_error
+from tflite_forge.commands import failure, first_error, follow
 from tflite_forge.engine.client import Outcome
 
 NINJA = """[1/3] Building CXX object absl/strerror.cc.o
@@ -16,6 +18,17 @@ ninja: build stopped: subcommand failed."""
 
 def test_picks_the_first_real_error_with_its_source_line():
     assert first_error(NINJA) == "b.cc:7:3: error: use of undeclared identifier 'x'\n    7 |   x;"
+
+
+def test_follows_bazel_and_picks_the_compilers_error():
+    lines = ["ERROR: /work/BUILD:6:1: Compiling b.cc failed", "b.cc:7:3: error: no", "    7 |   x;"]
+    lines += ["[1,236 / 1,609] Compiling c.cc", "INFO: 71 processes: 12 internal, 59 local."]
+    assert first_error("\n".join(lines)) == "b.cc:7:3: error: no\n    7 |   x;"
+    seen = []
+    activity = SimpleNamespace(log=len, progress=lambda *counts: seen.append(counts))
+    for line in lines:
+        follow(activity, line)
+    assert seen == [(1236, 1609)]
 
 
 @pytest.mark.parametrize(

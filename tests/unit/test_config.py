@@ -151,6 +151,10 @@ def test_a_profile_becomes_a_cpp_initializer(tmp_path):
         ("DISTCC", "host/0"),
         ("REMOTE_CACHE", "host:6379"),
         ("REMOTE_CACHE", "redis://secret@host file:/tmp"),
+        ("REMOTE_CACHE", "http://me:secret@host/a --remote_executor=b"),
+        ("REMOTE_CACHE", "http://me:secret@host/a\nbuild"),
+        ("REMOTE_CACHE", "http://secret@host"),
+        ("REMOTE_CACHE", "grpc://me:secret@host"),
     ],
 )
 def test_a_bad_setting_is_named(name, value):
