@@ -10,6 +10,8 @@ from tests.integration.conftest import Checkout
 from tests.integration.engines import answers, free_port, server
 from tflite_forge import host
 
+pytestmark = pytest.mark.long
+
 # "open sesame'$", which takes quoting in an address, a shell and a bazelrc.
 LOGIN = "me:open%20sesame'$"
 NGINX = """
@@ -82,7 +84,6 @@ def test_a_second_machine_takes_every_action_from_nginx(small, tmp_path):
     assert small.small_library() == first
 
 
-@pytest.mark.long
 @pytest.mark.root
 def test_a_server_that_refuses_us_costs_only_time(small, tmp_path):
     port = free_port()
@@ -97,7 +98,6 @@ def test_a_server_that_refuses_us_costs_only_time(small, tmp_path):
         assert small.small_library() == first
 
 
-@pytest.mark.long
 def test_a_compile_error_is_shown(small):
     small.append("native/bazel/plain.cc", "int broken = missing;\n")
     output = small.run(*small.SMALL, "--builder=bazel", code=1)
