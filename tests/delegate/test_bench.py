@@ -79,4 +79,4 @@ def test_the_cpu_is_held_against_both_of_googles_runtimes(workshop, tmp_path):
 
 @pytest.mark.long
 def test_every_row_of_the_build_is_measured(workshop):
-    assert len(re.findall(ROW, bench("--only=build", "--rounds=1"))) == 8
+    assert len(re.findall(ROW, bench("--only=build", "--rounds=1"))) == 7

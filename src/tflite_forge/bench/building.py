@@ -130,7 +130,6 @@ def compare_builds(workshop: Workshop, scratch: Path, rounds: int, compiles: int
     memory = [built.largest_process / 2**30 for built in cold]
     rows = [
         beside_plain("Cold compile, processor time", "s", "processor_seconds", goal=0.5),
-        beside_plain("Cold build, wall time", "s", "seconds"),
         Row("A second board, against the cold build", "s", second, whole, 0.02),
         Row("One patch edited, against the cold build", "s", edited, whole, 0.05),
         Row("Nothing changed, against a second", "s", unchanged, [1], 1),
