@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Literal
 
 from tflite_forge import console, images, sources
+from tflite_forge.bench import metered
 from tflite_forge.builders import BUILDERS
 from tflite_forge.cache import Cache
 from tflite_forge.compiler import compile_key
@@ -82,7 +83,7 @@ def _in_engine(engine: Engine, wanted: set[str]) -> Iterator[Item]:
         yield Item("images", size, True, partial(engine.remove_image, name))
     for tag, size in engine.named_images(images.REPOSITORY).items():
         yield Item("images", size, tag not in wanted, partial(engine.remove_image, tag))
-    ours = {name for builder in BUILDERS.values() for name in builder.volumes}
+    ours = {name for builder in BUILDERS.values() for name in builder.volumes} | {metered.VOLUME}
     for name, size in engine.volume_sizes().items():
         if name in ours:
             yield Item("compiler cache", size, False, partial(engine.remove_volume, name))
