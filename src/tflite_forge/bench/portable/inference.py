@@ -91,7 +91,7 @@ def race(
         except Failed as failure:
             if k == 0:
                 raise
-            done.notes.append(f"Left out: {failure}")
+            done.notes.append(f"Left out: {str(failure).splitlines()[0]}")
         else:
             done.results[model.stem] = runs
     return done
