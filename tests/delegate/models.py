@@ -38,8 +38,8 @@ def conv_then_tile(fp16_weights=False):
     """Its output is taller than OpenGL ES can dispatch, which only the driver can tell."""
     layers = Layers(fp16_weights=fp16_weights)
     x = layers.conv(layers.graph.input((1, 2, 1, 4)), 4)
-    times = layers.graph.constant([1, 1_200_000, 1, 1], np.int32)
-    return layers.graph.finish(layers.graph.op("TILE", [x, times], (1, 2_400_000, 1, 4)))
+    times = layers.graph.constant([1, 2_200_000, 1, 1], np.int32)
+    return layers.graph.finish(layers.graph.op("TILE", [x, times], (1, 4_400_000, 1, 4)))
 
 
 def int8_sum():
