@@ -81,6 +81,9 @@ shared_library(
         # Naming one symbol from each of upstream's C API files brings the whole file in.
         "-Wl,--undefined=TfLite" + symbol
         for symbol in [
+            "AsyncKernelCreate",
+            "AsyncSignatureRunnerWait",
+            "ExecutionTaskGetStatus",
             "ExternalDelegateCreate",
             "InterpreterCreate",
             "InterpreterResetVariableTensors",
@@ -93,6 +96,9 @@ shared_library(
         "@forge//:runtime",
         LITE + "/c:c_api",
         LITE + "/c:c_api_experimental",
+        LITE + "/core/async/c:async_kernel",
+        LITE + "/core/async/c:async_signature_runner",
+        LITE + "/core/async/c:task",
         LITE + "/delegates/external:external_delegate",
     ],
 )
