@@ -117,12 +117,12 @@ class GlScalarShader : public gpu::gl::NodeShader {
     const auto& shader = std::any_cast<const ScalarShader&>(context.op_attr);
     const Dialect dialect{
         [](int input, const ScalarShader::Input& in, const Place& at) {
-          return StrCat("$input_data_", input, "[", at.x,
+          return StrCat("$input_data_", input, "[zero + ", at.x,
                         in.array ? "" : StrCat(", ", at.y, ", ", at.slice),
                         "]$");
         },
         [](const std::string& index) {
-          return StrCat("$constants[", index, " / 4]$[", index, " % 4]");
+          return StrCat("$constants[zero + ", index, " / 4]$[", index, " % 4]");
         },
         "highp vec4",
         {{"TO_FLOAT", "float"},
@@ -135,9 +135,12 @@ class GlScalarShader : public gpu::gl::NodeShader {
       code->objects = {
           {"constants", gpu::gl::MakeReadonlyBuffer(shader.constants)}};
     }
+    // NVIDIA's compiler calls an index out of bounds if unrolling a loop makes
+    // all of a buffer's indices constant. It cannot see a uniform's value.
+    code->parameters = {{"zero", 0}};
     code->source_code = StrCat(
-        "{\nint out_b = 0;\nint out_x = gid.x;\nint out_y = gid.y;\n"
-        "int out_s = gid.z;\n",
+        "{\nint zero = $zero$;\nint out_b = 0;\n"
+        "int out_x = gid.x;\nint out_y = gid.y;\nint out_s = gid.z;\n",
         TexelCode(shader, dialect),
         "value_0 = vec4(lanes[0], lanes[1], lanes[2], lanes[3]);\n}\n");
     code->input = gpu::gl::IOStructure::ONLY_DEFINITIONS;

@@ -190,3 +190,10 @@ def many_heads():
     heads = [layers.rows(layers.conv(x, channels), 1) for channels in (1, 2, 3, 5, 6, 7, 9, 10)]
     joined = layers.join([*heads[:5], layers.rows(x, 1)], 1)
     return layers.graph.finish(heads[0], joined, layers.join([joined, heads[5]], 1), *heads[6:])
+
+
+def largest_of_two():
+    """Once its loop is unrolled, every index of this shader is a constant."""
+    graph = Graph()
+    x = graph.op("TANH", [graph.input((1, 1, 2, 1))])
+    return graph.finish(graph.op("REDUCE_MAX", [x, graph.constant(range(4), np.int32)], ()))

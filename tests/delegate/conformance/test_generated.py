@@ -46,6 +46,7 @@ def test_in_fp32(request, route):
     assert_conform(verdicts)
     # Declining is no way to be right. The rest mostly hold an op that is there to split them.
     assert sum(verdict.facts["whole"] for verdict in verdicts) >= 0.8 * len(verdicts)
+    assert not [verdict.facts for verdict in verdicts if "building with" in str(verdict.facts)]
     assert {part["device"]["backend"] for v in verdicts for part in v.partitions} == {
         route[1].defaults["backend"]
     }

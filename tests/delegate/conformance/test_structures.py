@@ -37,6 +37,7 @@ def several_runs(h, model, backend):
         (structures.residual_blocks, 23),
         (structures.wide_and_deep_layers, 6),
         (structures.many_heads, 19),
+        (structures.largest_of_two, 2),
     ],
 )
 def test_matches_the_cpu_run_after_run(board, backend, make, ops_on_the_gpu):
