@@ -29,6 +29,7 @@ class Fuser {
       Apply(&Fuser::UseOwnConvolution);
       Apply(&Fuser::AbsorbSum);
       Apply(&Fuser::AbsorbActivation);
+      if (any_sum_absorbed_) Apply(&Fuser::BindIdleAddend);
     }
     Prune();
     return std::move(steps_);
@@ -107,6 +108,7 @@ class Fuser {
       if (addend != sum.inputs[0]) sum.inputs.push_back(addend);
       convolution->addend = sum.inputs.size() - 1;
       sum.operation = std::move(maker->operation);
+      any_sum_absorbed_ = true;
       return;
     }
   }
@@ -135,6 +137,19 @@ class Fuser {
     step.operation = std::move(maker->operation);
   }
 
+  // With as many buffers, convolutions share a shader whether they add or not.
+  // The first step reads an input of the graph, which stays in memory anyway.
+  void BindIdleAddend(Step& step) {
+    auto* convolution = As<GlConvolution>(&step);
+    const int idle = steps_.front().inputs[0];
+    if (!convolution || convolution->addend >= 0 || step.inputs[0] == idle) {
+      return;
+    }
+    step.inputs.push_back(idle);
+    convolution->addend = 1;
+    convolution->addend_is_idle = true;
+  }
+
   // What `value` was before whole texels of zeros were appended to it.
   int WithoutExtraChannels(int value) const {
     const auto* pad = As<gpu::PadAttributes>(makers_[value]);
@@ -149,6 +164,7 @@ class Fuser {
   std::vector<Step> steps_;
   const std::vector<gpu::BHWC>& layouts_;
   const std::vector<int>& outputs_;
+  bool any_sum_absorbed_ = false;
   // For each value, as of the last Prune().
   std::vector<int> readers_;
   std::vector<Step*> makers_;

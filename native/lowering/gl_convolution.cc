@@ -104,7 +104,7 @@ class Writer {
                        {"in_slices", in_.c},
                        {"out_width", out_.w},
                        {"out_pixels", pixels_},
-                       {"addend_slices", addend_.c},
+                       {"addend_slices", conv_.addend_is_idle ? 0 : addend_.c},
                        {"stride", pair(conv_.stride)},
                        {"dilation", pair(conv_.dilation)},
                        {"padding", pair(conv_.padding)},

@@ -27,6 +27,8 @@ struct GlConvolution {
   bool depthwise = false;
   // The input, if any, to add to the result. It may have fewer channels.
   int addend = -1;
+  // The shader has that input, but adds none of its channels.
+  bool addend_is_idle = false;
   // Then the result is clamped, and last multiplied by any PRELU's factors.
   float low = -INFINITY, high = INFINITY;
   std::vector<float> slopes;

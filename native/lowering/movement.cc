@@ -308,12 +308,18 @@ Operand View(Program& program, const Operand& x, const Dims& dims,
   if (in_order) return program.Reshape(x, dims);
   if (x.constant) {
     std::vector<float> values(SizeOf(dims));
-    for (size_t i = 0; i < values.size(); ++i) {
-      int index = offset;
-      for (size_t k = 0; k < dims.size(); ++k) {
-        index += static_cast<int>(i / plain[k] % dims[k]) * strides[k];
+    Dims at(dims.size());
+    int index = offset;
+    for (float& value : values) {
+      value = (*x.constant)[index];
+      // Counts on, with a carry from each axis that is through.
+      for (int k = dims.size() - 1; k >= 0; --k) {
+        if (++at[k] < dims[k]) {
+          index += strides[k];
+          break;
+        }
+        index -= (std::exchange(at[k], 0) - 1) * strides[k];
       }
-      values[i] = (*x.constant)[index];
     }
     return Constant(dims, std::move(values));
   }

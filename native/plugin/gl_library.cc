@@ -40,11 +40,6 @@ struct Signature<R(Arguments...)> {
 #define EACH_4(M, f) EACH_3(M, f), M(f, 3)
 #define EACH_5(M, f) EACH_4(M, f), M(f, 4)
 #define EACH_6(M, f) EACH_5(M, f), M(f, 5)
-#define EACH_7(M, f) EACH_6(M, f), M(f, 6)
-#define EACH_8(M, f) EACH_7(M, f), M(f, 7)
-#define EACH_9(M, f) EACH_8(M, f), M(f, 8)
-#define EACH_10(M, f) EACH_9(M, f), M(f, 9)
-#define EACH_11(M, f) EACH_10(M, f), M(f, 10)
 #define PARAMETER(f, i) Signature<decltype(f)>::Argument<i> a##i
 #define ARGUMENT(f, i) a##i
 

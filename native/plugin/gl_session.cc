@@ -4,6 +4,7 @@
 
 #include "plugin/gl_program_store.h"
 #include "plugin/gl_runtime.h"
+#include "tensorflow/lite/delegates/gpu/common/util.h"
 #include "tensorflow/lite/delegates/gpu/gl/compiler.h"
 #include "tensorflow/lite/delegates/gpu/gl/egl_environment.h"
 #include "tensorflow/lite/delegates/gpu/gl/gl_errors.h"
@@ -16,6 +17,13 @@ namespace {
 namespace gpu = tflite::gpu;
 namespace gl = gpu::gl;
 
+// Along each axis of a dispatch.
+constexpr uint32_t kMostGroups = 65535;
+
+uint64_t VolumeOf(const gpu::uint3& size) {
+  return uint64_t{size.x} * size.y * size.z;
+}
+
 // On a GPU that it has no table for, upstream starts groups of 1024 threads,
 // of which a small tensor leaves most idle.
 class FittingGroups : public gl::WorkgroupsCalculator {
@@ -23,6 +31,15 @@ class FittingGroups : public gl::WorkgroupsCalculator {
   using WorkgroupsCalculator::WorkgroupsCalculator;
 
   gpu::uint3 CalculateInternal(const gl::ShaderCode& code) const final {
+    // Each size of group is another shader to compile, so one size serves
+    // wherever its idle threads are few.
+    const gpu::uint3 usual(8, 8, 2);
+    const gpu::uint3 groups = gpu::DivideRoundUp(code.workload, usual);
+    const uint64_t started = VolumeOf(groups) * VolumeOf(usual);
+    if (started <= 4096 + VolumeOf(code.workload) * 5 / 4 &&
+        std::max({groups.x, groups.y, groups.z}) < kMostGroups) {
+      return usual;
+    }
     gpu::uint3 group(1, 1, 1);
     uint32_t threads = 1;
     for (int axis = 0; axis < 3; ++axis) {
@@ -32,9 +49,8 @@ class FittingGroups : public gl::WorkgroupsCalculator {
         threads *= 2;
       }
     }
-    // A dispatch may have no more than 65535 groups along an axis.
     for (int axis = 0; axis < 3; ++axis) {
-      if (code.workload[axis] / group[axis] >= 65535) return {8, 8, 8};
+      if (code.workload[axis] / group[axis] >= kMostGroups) return {8, 8, 8};
     }
     return group;
   }
