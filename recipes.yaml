@@ -4,7 +4,7 @@ version: 1
 recipes:
   default:
     tensorflow: 2.14.1
-    revision: 2
+    revision: 3
     patches: [tensorflow]
     artifacts: [plugin, python, c_api, benchmark_model, testkit]
 

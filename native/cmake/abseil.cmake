@@ -21,6 +21,7 @@ foreach(source ${sources})
 endforeach()
 unite(abseil 40 "/(charconv_parse|format|time_zone_posix)\\.cc")
 
-foreach(name any flags flat_hash_map hash status statusor str_format strings synchronization variant)
+foreach(name any flags flat_hash_map hash status statusor str_format strings synchronization
+        variant)
   add_library(absl::${name} ALIAS abseil)
 endforeach()

@@ -1,8 +1,8 @@
 # One target for each artifact that a recipe can name. Each lands in out/ in the build folder.
 
 set(OUT ${CMAKE_BINARY_DIR}/out)
-set(WARNINGS -Wall -Wno-unused-function -Wno-missing-braces -Wno-deprecated-declarations -Wno-deprecated-builtins
-    --system-header-prefix=tensorflow/ --system-header-prefix=absl/)
+set(WARNINGS -Wall -Wno-unused-function -Wno-missing-braces -Wno-deprecated-declarations
+    -Wno-deprecated-builtins --system-header-prefix=tensorflow/ --system-header-prefix=absl/)
 
 function(deliver target file)
   set_target_properties(${target} PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME ${file}
@@ -19,8 +19,9 @@ if(FORGE_DELEGATE STREQUAL "forge")
   add_custom_command(
     OUTPUT op_versions.inc
     COMMAND python3 ${FORGE_NATIVE}/plugin/op_versions.py ${LITE}/core/kernels/register.cc
-            op_versions.inc)
-  add_library(delegate OBJECT ${delegate_sources} op_versions.inc)
+            op_versions.inc
+    DEPENDS ${LITE}/core/kernels/register.cc)
+  add_library(delegate OBJECT ${delegate_sources} ${FORGE_GENERATED}/build_id.cc op_versions.inc)
   target_include_directories(delegate PRIVATE ${CMAKE_BINARY_DIR} ${FORGE_GENERATED})
   target_compile_options(delegate PRIVATE ${WARNINGS})
   precompile(
@@ -28,10 +29,8 @@ if(FORGE_DELEGATE STREQUAL "forge")
     <absl/strings/str_replace.h> ${GPU}/api.h ${GPU}/common/model.h ${GPU}/common/operations.h)
   # These convert quantized tensors at every invoke.
   set_property(SOURCE ${FORGE_NATIVE}/lowering/host_tensor.cc PROPERTY COMPILE_OPTIONS -O3)
-  set_property(SOURCE ${FORGE_NATIVE}/lowering/host_tensor.cc ${FORGE_NATIVE}/plugin/build_id.cc
+  set_property(SOURCE ${FORGE_NATIVE}/lowering/host_tensor.cc ${FORGE_GENERATED}/build_id.cc
                PROPERTY SKIP_PRECOMPILE_HEADERS ON)
-  set_property(SOURCE ${FORGE_NATIVE}/plugin/build_id.cc
-               PROPERTY COMPILE_DEFINITIONS FORGE_BUILD_ID="${FORGE_BUILD_ID}")
   unite(delegate 12)
   if(NOT FORGE_SANITIZER)
     target_link_options(delegate INTERFACE LINKER:-z,defs)
@@ -63,7 +62,8 @@ file(TOUCH ${CMAKE_BINARY_DIR}/empty.cc)
 add_library(c_api SHARED ${CMAKE_BINARY_DIR}/empty.cc)
 target_link_libraries(c_api PRIVATE tensorflow-lite)
 foreach(symbol InterpreterCreate InterpreterResetVariableTensors RegistrationExternalCreate
-        OpaqueTensorType XNNPackDelegateCreate ExternalDelegateCreate)
+        OpaqueTensorType XNNPackDelegateCreate ExternalDelegateCreate AsyncKernelCreate
+        AsyncSignatureRunnerWait ExecutionTaskGetStatus)
   target_link_options(c_api PRIVATE LINKER:--undefined=TfLite${symbol})
 endforeach()
 target_link_options(c_api PRIVATE LINKER:-z,defs)

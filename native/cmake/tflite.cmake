@@ -38,6 +38,7 @@ target_link_libraries(tensorflow-lite PRIVATE tflite_kernels)
 precompile(tflite_kernels ${LITE}/kernels/internal/optimized/optimized_ops.h)
 foreach(source ${kernels})
   # These set Eigen's threading macros before they include it, or borrow a header's guard.
+  # builders/cmake.py counts on only the lines that start with # being read.
   file(STRINGS ${source} particular REGEX "^#include .*(eigen_|multithreaded_)|^#define .*_H_$")
   if(particular)
     set_property(SOURCE ${source} PROPERTY SKIP_PRECOMPILE_HEADERS ON)

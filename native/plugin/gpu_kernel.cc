@@ -8,7 +8,8 @@
 
 namespace forge {
 
-// Changes with every input of the compile; see build_id.cc.
+// Changes with every input of the compile. The factory's compiler.py defines
+// it.
 extern const char kBuildId[];
 
 namespace {

@@ -13,7 +13,9 @@ def main(register: Path, output: Path) -> None:
     ops = REGISTRATION.findall(code)
     if len(ops) != code.count("AddBuiltin("):
         sys.exit(f"error: {register} registers an op in a form that this script does not know")
-    output.write_text("".join(f"X({name}, {version or 1})\n" for name, version in ops))
+    # A patch may register an op a second time.
+    newest = dict(sorted((name, int(version or 1)) for name, version in ops))
+    output.write_text("".join(f"X({name}, {version})\n" for name, version in newest.items()))
 
 
 if __name__ == "__main__":

@@ -1,3 +1,3 @@
 """The factory, which runs on the PC. docs/development.md has the map."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

@@ -15,10 +15,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from debian.arfile import ArError
-from debian.debfile import DebFile
-from rattler.package_streaming import extract as extract_conda
-
 from tflite_forge.errors import InputError
 
 # Every file has this time, so that nothing built from it depends on the clock.
@@ -28,7 +24,6 @@ UID = 1000
 
 # tarfile raises KeyError for a hard link to a file that the archive lacks.
 _DAMAGED = (
-    ArError,
     EOFError,
     KeyError,
     gzip.BadGzipFile,
@@ -72,6 +67,10 @@ def read_tar(tar: tarfile.TarFile) -> Iterator[Entry]:
 
 def read_archive(path: Path, file_name: str) -> Iterator[Entry]:
     """`file_name` tells the format."""
+    from debian.arfile import ArError
+    from debian.debfile import DebFile
+    from rattler.package_streaming import extract as extract_conda
+
     try:
         if file_name.endswith((".whl", ".zip")):
             with zipfile.ZipFile(path) as archive:
@@ -91,7 +90,7 @@ def read_archive(path: Path, file_name: str) -> Iterator[Entry]:
         else:
             with tarfile.open(path) as tar:
                 yield from read_tar(tar)
-    except _DAMAGED as error:
+    except (ArError, *_DAMAGED) as error:
         raise InputError(f"{file_name} cannot be unpacked: {error}") from None
 
 

@@ -7,7 +7,8 @@ import re
 import subprocess
 import sys
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -109,6 +110,12 @@ def abi3audit_faults(wheel: Path) -> Iterator[str]:
         yield f"fails abi3audit:\n{result.stderr.strip()}"
 
 
+def _side_by_side(checks: Iterable[Iterator[str]]) -> list[str]:
+    """Their faults, in order. The slow checks wait for other programs, so threads are enough."""
+    with ThreadPoolExecutor() as pool:
+        return [fault for faults in pool.map(lambda check: [*check], checks) for fault in faults]
+
+
 def wheel_faults(wheel: Path, arch: str) -> Iterator[str]:
     with zipfile.ZipFile(wheel) as archive:
         contents = {PurePosixPath(name).name: archive.read(name) for name in archive.namelist()}
@@ -119,21 +126,24 @@ def wheel_faults(wheel: Path, arch: str) -> Iterator[str]:
     tags = parse_wheel_filename(wheel.name)[3]
     if {tag.platform for tag in tags} != set(derived := platform_tags(binaries)):
         yield f"should have the platform tags {', '.join(derived)}"
-    yield from auditwheel_faults(wheel)
+    tools = [auditwheel_faults(wheel)]
     if any(tag.abi == "abi3" for tag in tags):
-        yield from abi3audit_faults(wheel)
+        tools.append(abi3audit_faults(wheel))
+    yield from _side_by_side(tools)
+
+
+def _file_faults(path: Path, arch: str) -> Iterator[str]:
+    faults: Iterable[str] = ()
+    if path.suffix == ".whl":
+        faults = wheel_faults(path, arch)
+    elif path.name in POLICIES:
+        faults = elf_faults(read_elf(path.name, path.read_bytes()), arch, POLICIES[path.name])
+    yield from (f"{path.name} {fault}" for fault in faults)
 
 
 def audit(folder: Path, arch: str) -> None:
     """Raises AuditError with every fault of the wheels and binaries in `folder`."""
-    found = []
-    for path in sorted(folder.iterdir()):
-        if path.suffix == ".whl":
-            found += [f"{path.name} {fault}" for fault in wheel_faults(path, arch)]
-        elif path.name in POLICIES:
-            elf = read_elf(path.name, path.read_bytes())
-            found += [f"{path.name} {f}" for f in elf_faults(elf, arch, POLICIES[path.name])]
-    if found:
+    if found := _side_by_side(_file_faults(path, arch) for path in sorted(folder.iterdir())):
         raise AuditError(
             "The audit failed:\n  " + "\n  ".join(found),
             "Nothing was delivered. Undo the change to the flags, patches or sources behind it.",

@@ -12,7 +12,7 @@ from itertools import product
 from pathlib import Path
 from typing import Literal
 
-from tflite_forge import console, images, sources
+from tflite_forge import build_tree, console, images, sources
 from tflite_forge.bench import metered
 from tflite_forge.builders import BUILDERS
 from tflite_forge.cache import Cache
@@ -87,6 +87,8 @@ def _in_engine(engine: Engine, wanted: set[str]) -> Iterator[Item]:
     for name, size in engine.volume_sizes().items():
         if name in ours:
             yield Item("compiler cache", size, False, partial(engine.remove_volume, name))
+        elif build_tree.VOLUME.fullmatch(name):
+            yield Item("build trees", size, True, partial(engine.remove_volume, name))
 
 
 def _engine(stack: ExitStack, cache: Cache) -> Engine | None:

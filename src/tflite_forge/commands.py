@@ -5,10 +5,14 @@ from __future__ import annotations
 import re
 import shlex
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from tflite_forge.console import Activity
-from tflite_forge.engine.client import KILLED, Container, Outcome
+from tflite_forge.engine.outcome import KILLED, Outcome
 from tflite_forge.errors import DISK_FULL_CURE, CommandError
+
+if TYPE_CHECKING:
+    from tflite_forge.engine.client import Container
 
 # Ninja's, Bazel's and the classic image builder's.
 PROGRESS = re.compile(r"(?:\[|Step |STEP )(\d[\d,]*) ?/ ?(\d[\d,]*)\b")
@@ -50,9 +54,8 @@ def failure(what: str, outcome: Outcome, cure: str) -> CommandError:
             "Run the same command again; finished work is kept. If memory is short, lower "
             "TFLITE_FORGE_JOBS.",
         )
-    return CommandError(
-        f"{what} failed with exit status {outcome.code}:\n{first_error(outcome.output)}", cure
-    )
+    message = f"{what} failed with exit status {outcome.code}:\n{first_error(outcome.output)}"
+    return CommandError(message, cure, orderly=True)
 
 
 def run_step(

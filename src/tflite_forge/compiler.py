@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from tflite_forge import archives, images, project, sources
+from tflite_forge import build_tree, console, images, project, sources
 from tflite_forge.builders import BUILDERS, builder_named
 from tflite_forge.builders.interface import OUTPUT, Builder
 from tflite_forge.cache import digest
 from tflite_forge.commands import run_step
 from tflite_forge.config.targets import Profile
-from tflite_forge.engine.client import Container, EngineInfo
 from tflite_forge.plan import Plan
 from tflite_forge.sharing import sharing_for
 from tflite_forge.workshop import Workshop
+
+if TYPE_CHECKING:
+    from tflite_forge.engine.client import EngineInfo
 
 PLUGIN = "libtensorflowlite_gpu_delegate.so"
 C_LIBRARY = "libtensorflowlite_c.so"
@@ -77,7 +79,7 @@ def job_count(engine: EngineInfo) -> int:
     return max(1, min(engine.cores, engine.memory // MEMORY_FOR_A_JOB))
 
 
-def _own_files(plan: Plan) -> dict[str, bytes]:
+def own_files(plan: Plan) -> dict[str, bytes]:
     other_builders = tuple(f"{name}/" for name in BUILDERS if name != plan.recipe.builder)
     files = {
         f"native/{name}": data
@@ -91,47 +93,32 @@ def _own_files(plan: Plan) -> dict[str, bytes]:
     return files
 
 
-def _key(plan: Plan, own_files: Mapping[str, bytes], builder: Builder) -> str:
+def _key(plan: Plan, ours: Mapping[str, bytes], builder: Builder) -> str:
     return digest(
         images.builder_image(plan).dockerfile,
         [sources.unpack_key(item) for item in plan.compile_inputs],
         [(patch.source, patch.text) for patch in plan.patches],
-        dict(own_files),
-        [step.command for step in builder.steps(plan, build_id="", jobs=1)],
+        dict(ours),
+        [step.command for step in builder.steps(plan, jobs=1)],
         dict(builder.environment),
     )
 
 
 def compile_key(plan: Plan) -> str:
     """Plans with the same key share one compile."""
-    return _key(plan, _own_files(plan), builder_named(plan.recipe.builder))
+    return _key(plan, own_files(plan), builder_named(plan.recipe.builder))
 
 
-@contextmanager
-def builder_container(
-    workshop: Workshop,
-    plan: Plan,
-    ours: Mapping[str, bytes] | None = None,
-    network: bool = False,
-    builder: Builder | None = None,
-) -> Iterator[Container]:
-    """A container that is ready for the builder's steps."""
-    tars = sources.unpacked(workshop, plan.compile_inputs)
-    files = {**sources.patched_files(workshop, plan), **(ours or _own_files(plan))}
-    tag = images.ensure_image(workshop, images.builder_image(plan))
-    builder = builder or builder_named(plan.recipe.builder)
-    volumes = {} if workshop.settings.cold else builder.volumes
-    with workshop.engine.container(tag, volumes=volumes, network=network) as container:
-        for tar in tars:
-            container.put_tar(tar)
-        container.put(archives.entries_of(files))
-        yield container
+def _build_id(key: str) -> dict[str, bytes]:
+    """In a file of its own, so that a new value recompiles nothing else."""
+    text = f'namespace forge {{ extern const char kBuildId[] = "{key}"; }}\n'
+    return {"generated/build_id.cc": text.encode()}
 
 
 def compile_plan(workshop: Workshop, plan: Plan, builder: Builder | None = None) -> Compiled:
     """`builder` stands in for the recipe's."""
     builder, settings = builder or builder_named(plan.recipe.builder), workshop.settings
-    ours = _own_files(plan)
+    ours = own_files(plan)
     key = _key(plan, ours, builder)
     title = f"Compile {plan.compile_name}"
     if plan.recipe.name != "default":
@@ -140,11 +127,15 @@ def compile_plan(workshop: Workshop, plan: Plan, builder: Builder | None = None)
         title += f" with {plan.recipe.builder}"
 
     def make(folder: Path) -> None:
-        sharing = sharing_for(plan.recipe.builder, settings)
+        sharing, files = sharing_for(plan.recipe.builder, settings), ours | _build_id(key)
         with (
-            builder_container(workshop, plan, ours, sharing.needs_network, builder) as container,
+            build_tree.opened(workshop, plan, builder, files, sharing.needs_network) as tree,
             workshop.cache.activity(title, key) as activity,
         ):
+            container, kept = tree.container, tree.changed is not None
+            if kept:
+                console.note(f"{title}: going on from the last compile's build tree")
+                activity.log(f"Changed: {' '.join(tree.changed or ['nothing'])}")
             shared = sharing.prepare(container, settings.jobs or job_count(workshop.engine.info()))
             outputs = [
                 run_step(
@@ -156,12 +147,11 @@ def compile_plan(workshop: Workshop, plan: Plan, builder: Builder | None = None)
                     cure=CURE,
                     environment={**builder.environment, **shared.environment},
                 )
-                for step in builder.steps(plan, key, shared.jobs)
+                for step in builder.steps(plan, shared.jobs)
+                if not (kept and step.once)
             ]
             sharing.report(container, title, "\n".join(outputs))
             container.get(OUTPUT, folder)
-            listing = ["dpkg-query", "--show"]
-            packages = run_step(container, activity, "dpkg-query", listing, seconds=60, cure=CURE)
-            (folder / "packages.txt").write_text(packages)
+            (folder / "packages.txt").write_text(tree.packages)
 
     return Compiled(workshop.cache.stage("compiled", key, title, make))

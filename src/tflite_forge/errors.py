@@ -29,6 +29,10 @@ class EngineError(ForgeError):
     """The container engine is missing, or failed."""
 
 
+class NameTakenError(EngineError):
+    """Another container has the name that was asked for."""
+
+
 class InputError(ForgeError):
     """A pinned input cannot be had, or cannot be unpacked."""
 
@@ -38,7 +42,11 @@ class PatchError(ForgeError):
 
 
 class CommandError(ForgeError):
-    """A program that a stage ran has failed."""
+    """A program that a stage ran has failed. If `orderly`, it found the fault itself, and ended."""
+
+    def __init__(self, message: str, cure: str = "", orderly: bool = False) -> None:
+        super().__init__(message, cure)
+        self.orderly = orderly
 
 
 class AuditError(ForgeError):

@@ -14,7 +14,7 @@ from tflite_forge import archives, commands, host
 from tflite_forge.cache import digest
 from tflite_forge.config.targets import DEBIAN_ARCH
 from tflite_forge.console import Activity
-from tflite_forge.engine.client import Outcome
+from tflite_forge.engine.outcome import Outcome
 from tflite_forge.errors import ConfigError
 from tflite_forge.plan import Plan
 from tflite_forge.workshop import Workshop

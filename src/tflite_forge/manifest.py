@@ -22,7 +22,7 @@ def make_manifest(
     plan: Plan, compiled: Compiled, files: Path, checks: Sequence[Check]
 ) -> dict[str, object]:
     """Holds no time and no path of this PC."""
-    steps = builder_named(plan.recipe.builder).steps(plan, compiled.key, jobs=1)
+    steps = builder_named(plan.recipe.builder).steps(plan, jobs=1)
     return {
         "version": FORMAT_VERSION,
         "tflite_forge": __version__,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import tarfile
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -12,29 +13,33 @@ from tflite_forge import archives, own_source, project
 from tflite_forge.cache import digest
 from tflite_forge.config.recipes import Input
 from tflite_forge.errors import InputError
-from tflite_forge.fetch import fetch
 from tflite_forge.patches import apply_series
 from tflite_forge.plan import Plan
 from tflite_forge.workshop import Workshop
 
 TAR = "files.tar"
+# Each file's offset and size in TAR, which takes half a second to look through.
+INDEX = "index.json"
 
 
 def unpack_key(item: Input) -> str:
     shape = (item.sha256, item.folder, item.strip, item.keep, item.drop)
-    return digest(shape, project.own_code("archives.py"))
+    return digest(shape, project.own_code("archives.py", "sources.py"))
 
 
-def _unpack(workshop: Workshop, item: Input, folder: Path) -> None:
+def _unpack(item: Input, fetched: Path, folder: Path) -> None:
     if item.path:
-        entries = own_source.read(item, item.path)
+        entries = own_source.read(item, fetched)
     else:
-        download = archives.read_archive(fetch(workshop, [item])[item.name], item.file)
+        download = archives.read_archive(fetched, item.file)
         entries = archives.select(download, item.file, item.strip, item.keep, item.drop)
     with (folder / TAR).open("wb") as file:
         archives.write_tar(
             file, (replace(e, name=f"inputs/{item.folder}/{e.name}") for e in entries)
         )
+    with tarfile.open(folder / TAR) as tar:
+        places = {m.name: (m.offset_data, m.size) for m in tar if m.isfile()}
+    (folder / INDEX).write_text(json.dumps(places))
 
 
 def unpacked(workshop: Workshop, items: Sequence[Input]) -> list[Path]:
@@ -43,12 +48,14 @@ def unpacked(workshop: Workshop, items: Sequence[Input]) -> list[Path]:
     tars = [cache.root / "sources" / unpack_key(item) / TAR for item in items]
     missing = [item for item, tar in zip(items, tars, strict=True) if not tar.is_file()]
     if missing:
-        fetch(workshop, missing)
+        from tflite_forge.fetch import fetch
+
+        fetched = fetch(workshop, missing)
         with cache.activity("Unpack") as activity:
             for done, item in enumerate(missing):
                 activity.log(item.file)
                 activity.progress(done, len(missing))
-                make = partial(_unpack, workshop, item)
+                make = partial(_unpack, item, fetched[item.name])
                 cache.stage("sources", unpack_key(item), f"Unpack {item.name}", make)
     return tars
 
@@ -59,8 +66,7 @@ class SourceTree:
     def __init__(self, workshop: Workshop, item: Input) -> None:
         self._path = unpacked(workshop, [item])[0]
         self._prefix = f"inputs/{item.folder}/"
-        with tarfile.open(self._path) as tar:
-            self._places = {m.name: (m.offset_data, m.size) for m in tar if m.isfile()}
+        self._places = json.loads(self._path.with_name(INDEX).read_text())
 
     def read(self, name: str) -> bytes | None:
         if self._prefix + name not in self._places:

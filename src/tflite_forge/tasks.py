@@ -1,4 +1,7 @@
-"""The command line. Tasks parse arguments and call the library."""
+"""The command line. Tasks parse arguments and call the library.
+
+A task imports what only it needs, so that a build with nothing to do starts quickly.
+"""
 
 from __future__ import annotations
 
@@ -14,19 +17,13 @@ from pathlib import Path
 from invoke import Collection, Context, Program, task
 
 from tflite_forge import __version__, console, deliver, images, pipeline, sources
-from tflite_forge.clean import clean as clean_up
 from tflite_forge.compiler import compile_plan
 from tflite_forge.config.targets import select_targets
-from tflite_forge.deploy import Deployment
-from tflite_forge.deploy import deploy as deploy_to_board
-from tflite_forge.doctor import examine
 from tflite_forge.errors import DISK_FULL_CURE, ConfigError, ForgeError
 from tflite_forge.evidence import evidence_for
-from tflite_forge.fetch import fetch as fetch_inputs
 from tflite_forge.matrix import make_matrix
 from tflite_forge.plan import known_recipes, known_targets, make_plans
 from tflite_forge.settings import DISTCC_PORT
-from tflite_forge.sharing.server import serve
 from tflite_forge.smoke_test.stage import run_smoke
 from tflite_forge.tiers import Tier, run_tier
 from tflite_forge.workshop import Workshop
@@ -100,7 +97,6 @@ def matrix(_: Context, github: bool = False) -> None:
 )
 def release(_: Context, target: str = "", output: str = "release") -> None:
     """Gather tested builds with their SBOMs, licences, inputs and pip indexes."""
-    # Its libraries are slow to load, which a build with nothing to do would feel.
     from tflite_forge.release.stage import make_release
 
     with _workshop() as workshop:
@@ -121,6 +117,8 @@ def distcc_server(
     _: Context, listen: str = "127.0.0.1", port: int = DISTCC_PORT, allow: str = "127.0.0.1"
 ) -> None:
     """Compile for other machines' builds, until Ctrl-C."""
+    from tflite_forge.sharing.server import serve
+
     with _workshop() as workshop:
         serve(workshop, listen, port, allow)
 
@@ -128,6 +126,8 @@ def distcc_server(
 @task(help={"trim": "Remove what no target or recipe now needs", "all": "Remove everything"})
 def clean(_: Context, trim: bool = False, all: bool = False) -> None:
     """Show the cache and the images that this tool made, or remove some."""
+    from tflite_forge.clean import clean as clean_up
+
     with _workshop() as workshop:
         clean_up(workshop.settings, "all" if all else "trim" if trim else "show")
 
@@ -144,6 +144,8 @@ def render(_: Context, target: str = "") -> None:
 @task(help=dict(HELP))
 def fetch(_: Context, target: str = "all", recipe: str = "default", builder: str = "") -> None:
     """Download the pinned inputs into the cache."""
+    from tflite_forge.fetch import fetch as fetch_inputs
+
     with _workshop() as workshop:
         plans = make_plans(target, recipe, builder)
         inputs = {item.name: item for plan in plans for item in plan.inputs}
@@ -194,6 +196,9 @@ def deploy(
     allow_software: bool = False,
 ) -> None:
     """Install dist/<target>/ on a board over SSH, and run doctor, verify and bench there."""
+    from tflite_forge.deploy import Deployment
+    from tflite_forge.deploy import deploy as deploy_to_board
+
     with _workshop() as workshop:
         job = Deployment(
             host=host,
@@ -256,6 +261,8 @@ def bench(
 @task
 def doctor(_: Context) -> None:
     """Check that this PC can build."""
+    from tflite_forge.doctor import examine
+
     with _workshop():
         findings = list(examine())
         for finding in findings:

@@ -85,4 +85,6 @@ def run_tier(workshop: Workshop, tier: Tier) -> None:
     if tier == "long":
         compile_plan(workshop, make_plans("x86_64", "asan")[0])
         _run("pytest", "--asan", *SANITIZED)
+        compile_plan(workshop, make_plans("x86_64", "asan", "bazel")[0])
+        _run("pytest", "--asan", "--builder=bazel", "tests/delegate/test_c_api.py")
         _run("pytest", "--builder=bazel", "tests/delegate", "-m", "not long")

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from contextlib import ExitStack, closing
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from tflite_forge.cache import Cache
-from tflite_forge.engine.client import Engine
-from tflite_forge.engine.discovery import find_engine, usual_sockets
-from tflite_forge.engine.private import private_engine
 from tflite_forge.settings import Settings
+
+if TYPE_CHECKING:
+    from tflite_forge.engine.client import Engine
 
 
 class Workshop(ExitStack):
@@ -25,6 +26,9 @@ class Workshop(ExitStack):
 
     @cached_property
     def engine(self) -> Engine:
+        from tflite_forge.engine.discovery import find_engine, usual_sockets
+        from tflite_forge.engine.private import private_engine
+
         running = find_engine(usual_sockets())
         engine = self.enter_context(closing(running) if running else private_engine(self.cache))
         engine.sweep()

@@ -29,7 +29,7 @@ def test_has_the_names_and_signatures_of_googles_wheel(board, google_runtime):
         return found
 
     ours, googles = board.run(scenario), google_runtime.run(scenario)
-    version = "2.14.1+forge.2" + {"cmake": "", "bazel": ".bazel"}[BUILDER]
+    version = "2.14.1+forge.3" + {"cmake": "", "bazel": ".bazel"}[BUILDER]
     assert (ours.pop("version"), googles.pop("version")) == (version, "2.14.0")
     assert ours == googles
 

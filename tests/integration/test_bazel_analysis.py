@@ -8,10 +8,10 @@ from dataclasses import replace
 
 import pytest
 
-from tflite_forge import project
+from tflite_forge import build_tree, project
 from tflite_forge.archives import Entry
 from tflite_forge.builders import bazel
-from tflite_forge.compiler import builder_container
+from tflite_forge.compiler import own_files
 from tflite_forge.plan import make_plans
 
 GPU = "external/org_tensorflow/tensorflow/lite/delegates/gpu"
@@ -51,8 +51,9 @@ class Workspace:
 
 @contextmanager
 def opened(workshop, target):
-    with builder_container(workshop, make_plans(target, builder="bazel")[0]) as container:
-        yield Workspace(container, target)
+    (plan,) = make_plans(target, builder="bazel")
+    with build_tree.opened(workshop, plan, bazel.Bazel(), own_files(plan)) as tree:
+        yield Workspace(tree.container, target)
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +82,7 @@ def our_sources(*folders):
 def test_the_default_recipe_has_both_back_ends_and_all_our_code(request, name, floor):
     workspace = request.getfixturevalue(name)
     plan = workspace.plan()
-    workspace.run([*bazel.Bazel().steps(plan, "key", jobs=1)[0].command, "--nobuild"])
+    workspace.run([*bazel.Bazel().steps(plan, jobs=1)[0].command, "--nobuild"])
     compiles = workspace.compiles(plan)
     ours = our_sources("plugin", "lowering", "runtime", "python")
     assert {f"{GPU}/cl/api.cc", f"{GPU}/gl/api2.cc", KERNEL, *ours} <= compiles.keys()

@@ -102,3 +102,11 @@ def test_a_compile_error_is_shown(small):
     small.append("native/bazel/plain.cc", "int broken = missing;\n")
     output = small.run(*small.SMALL, "--builder=bazel", code=1)
     assert "error: use of undeclared identifier 'missing'" in output
+
+
+def test_a_targets_flags_reach_the_compiler(small):
+    small.append("targets/rk3588.yaml", "flags: [-mcpu=cortex-a76]\n")
+    for target, tuned in (("rk3399", False), ("rk3588", True)):
+        small.forget("compiled")
+        small.run("compile", f"--target={target}", "--recipe=small", "--builder=bazel")
+        assert (b"with dot product" in small.small_library()) == tuned

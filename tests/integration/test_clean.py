@@ -21,6 +21,7 @@ STRANGERS = {"notes.txt", "compiled/mine", "downloads/film.mkv", "logs/diary.log
 CURRENT = {f"compiled/{compile_key(PLAN)}/a.so", f"downloads/{'a' * 64}", "logs/fetch.log"}
 CURRENT |= {f"compiled/{compile_key(BAZEL)}/a.so", f"sources/{unpack_key(BAZEL.inputs[-1])}/x"}
 VOLUMES = {"tflite-forge-ccache", "tflite-forge-bazel"}
+TREE = f"tflite-forge-tree-{'2' * 24}"
 STALE = {f"compiled/{'0' * 24}/a.so", f"smoke/{'1' * 24}.partial/x", "downloads.partial/x"}
 
 
@@ -38,7 +39,7 @@ def test_clean_shows_then_trims_then_removes_only_what_is_ours(workshop, tmp_pat
         for label in (images.LEFTOVER_LABEL, "stranger"):
             dockerfile = io.BytesIO(f"FROM {images.BASE}\nLABEL {label}=1".encode())
             list(api.build(fileobj=dockerfile, rm=True))
-        for volume in (*VOLUMES, "tflite-forge-of-a-stranger"):
+        for volume in (*VOLUMES, TREE, "tflite-forge-of-a-stranger"):
             api.create_volume(volume)
 
         def clean(*flags, code=0):
@@ -63,7 +64,7 @@ def test_clean_shows_then_trims_then_removes_only_what_is_ours(workshop, tmp_pat
         assert "compiler cache" in clean()
         with Cache(tmp_path).in_use():
             assert "A build is using" in clean("--all", code=1)
-        assert left() == strangers | current | STALE | {old, images.LEFTOVER_LABEL}
+        assert left() == strangers | current | STALE | {old, TREE, images.LEFTOVER_LABEL}
         clean("--trim")
         assert left() == strangers | current
         theirs = api.create_container(builder, "true")

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 from contextlib import closing
+from functools import partial
 
 import pytest
 
@@ -15,8 +16,9 @@ from tests.integration.engines import (
     own_docker,
     own_podman,
 )
-from tflite_forge import host, images
+from tflite_forge import build_tree, host, images
 from tflite_forge.engine.client import Engine
+from tflite_forge.errors import NameTakenError
 from tflite_forge.plan import make_plans
 
 pytestmark = [pytest.mark.long, pytest.mark.root]
@@ -102,6 +104,14 @@ def test_podman_does_every_stage(checkout):
 
         checkout.shrink()
         assert "Compile x86_64 (small): done" in checkout.run(*checkout.SMALL)
+        checkout.append("native/cmake/plain.c", "int edited;\n")
+        assert "going on from the last compile" in checkout.run(*checkout.SMALL)
         with api_of(address) as api:
             assert api.containers(all=True) == []
-            assert [item["Name"] for item in api.volumes()["Volumes"]] == ["tflite-forge-ccache"]
+            ccache, tree = sorted(item["Name"] for item in api.volumes()["Volumes"])
+        assert ccache == "tflite-forge-ccache"
+        assert build_tree.VOLUME.fullmatch(tree)
+        with closing(Engine(address)) as engine:
+            named = partial(engine.container, images.BASE, name=tree)
+            with named(), pytest.raises(NameTakenError), named():
+                pass

@@ -88,8 +88,8 @@ def test_a_users_profile_is_embedded_tested_and_named(checkout, write):
     write("targets/acme.yaml", board + "precision: fp16\nsmoke_opencl: mali-g610")
     checkout.run("build", "--target=acme")
     wheels = sorted(path.name.split("-")[1] for path in checkout.root.glob("dist/acme/*.whl"))
-    assert wheels == [f"{__version__}+acme", "2.14.1+forge.2.acme"]
-    assert (checkout.root / "dist/acme/tflite-2.14.1+forge.2.acme-x86_64-sdk.tar.gz").exists()
+    assert wheels == [f"{__version__}+acme", "2.14.1+forge.3.acme"]
+    assert (checkout.root / "dist/acme/tflite-2.14.1+forge.3.acme-x86_64-sdk.tar.gz").exists()
     log = (checkout.cache / "logs/smoke-test-acme.log").read_text()
     devices = [json.loads(line) for line in re.findall(r"^DEVICE (.*)", log, re.M)]
     assert [(d["profile"], d["backend"], d["precision"]) for d in devices] == [

@@ -24,7 +24,7 @@ def containers_of(workshop, process):
 
 def test_an_interrupted_compile_is_carried_on_by_two_builds_at_once(checkout, workshop):
     before = checkout.delivered()
-    checkout.append("native/plugin/build_id.cc", "// Another build.\n")
+    checkout.append("native/cmake/artifacts.cmake", "# Another build.\n")
 
     interrupted = compiling(checkout)
     interrupted.send_signal(signal.SIGINT)
@@ -132,5 +132,12 @@ def test_after_fetch_and_the_images_a_build_needs_no_network(checkout):
 def test_a_finished_build_needs_no_engine(checkout):
     before = checkout.delivered()
     checkout.environment["DOCKER_HOST"] = "unix:///no/such/socket"
-    assert "tflite_runtime-2.14.1+forge.2-cp37-abi3" in checkout.run()
+    assert "tflite_runtime-2.14.1+forge.3-cp37-abi3" in checkout.run()
     assert checkout.delivered() == before
+
+
+def test_a_finished_build_loads_no_library_of_a_stage(checkout):
+    checkout.environment["PYTHONPROFILEIMPORTTIME"] = "1"
+    loaded = {line.rpartition(" ")[2] for line in checkout.run().splitlines()}
+    assert "pydantic" in loaded
+    assert not loaded & {"debian", "docker", "elftools", "numpy", "rattler", "requests"}

@@ -58,7 +58,7 @@ def test_pip_installs_from_each_boards_index(site, tmp_path):
     pip_install(f"{site}/index/x86_64/", tmp_path / "pc")
     use = "import tflite_gpu, tflite_runtime.interpreter; print(tflite_runtime.__version__)"
     version = subprocess.check_output([sys.executable, "-c", use], cwd=tmp_path / "pc", text=True)
-    assert version == "2.14.1+forge.2\n"
+    assert version == "2.14.1+forge.3\n"
 
     pip_install(f"{site}/index/rk3399/", tmp_path / "arm", "--platform=manylinux2014_aarch64")
     plugin = "libtensorflowlite_gpu_delegate.so"

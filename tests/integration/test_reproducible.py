@@ -5,6 +5,7 @@ import os
 import pytest
 
 from tests.integration.conftest import Checkout
+from tflite_forge import build_tree
 from tflite_forge.deliver import checksums
 
 USER = 4242
@@ -22,6 +23,8 @@ def build_twice(workshop, tmp_path, *arguments, cold, small=False):
             checkout.shrink()
         checkout.forget("sources", "compiled", "packages", "smoke")
         checkout.environment["TFLITE_FORGE_COLD"] = str(int(cold))
+        for volume in filter(build_tree.VOLUME.fullmatch, workshop.engine.volume_sizes()):
+            workshop.engine.remove_volume(volume)
         output = checkout.run(*arguments, prefix=prefix)
         assert (": 0 of " in output) == cold, output
     assert (builds[1].cache / "compiled").stat().st_uid == USER != os.getuid()

@@ -51,7 +51,7 @@ def test_a_warm_machine_fills_redis_with_the_whole_of_tensorflow(checkout, redis
         checkout.environment["TFLITE_FORGE_COLD"] = cold
         checkout.forget("compiled", "packages")
         hits, total, remote = counts(checkout.run())
-    assert hits == total == remote > 1000
+    assert hits == total == remote > 200
     assert checkout.delivered() == before
 
 

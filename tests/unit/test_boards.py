@@ -37,7 +37,7 @@ def test_every_arm_board_shares_one_compile_and_one_version():
     matrix = make_matrix(plans)
     assert [item["compile"] for item in matrix["compiles"]] == ["aarch64", "x86_64"]
     assert [item["target"] for item in matrix["boards"]] == list(known_targets())
-    assert {(p.runtime_version, p.gpu_version) for p in plans} == {("2.14.1+forge.2", __version__)}
+    assert {(p.runtime_version, p.gpu_version) for p in plans} == {("2.14.1+forge.3", __version__)}
 
 
 def test_no_device_tree_names_two_boards():
@@ -66,7 +66,7 @@ def test_the_docs_own_board_gets_its_own_compile_and_version(write):
     mine, ours = make_plans("my-board,rk3588")
 
     assert (mine.runtime_version, mine.gpu_version) == (
-        "2.14.1+forge.2.my.board",
+        "2.14.1+forge.3.my.board",
         f"{__version__}+my.board",
     )
     assert [p.name for p in mine.patches] == [*(p.name for p in ours.patches), "0001-add.patch"]
@@ -79,7 +79,7 @@ def test_a_version_is_in_its_normal_form(write):
     write("targets/rev_007.yaml", "version: 1\nextends: RK3399")
     write("recipes.yaml", "version: 1\nrecipes:\n  My-TF:\n    extends: default")
     version = make_plans("rev_007", "My-TF")[0].runtime_version
-    assert version == str(Version(version)) == "2.14.1+forge.2.rev.7.my.tf"
+    assert version == str(Version(version)) == "2.14.1+forge.3.rev.7.my.tf"
 
 
 def test_the_current_folder_is_the_users_by_default(tmp_path, monkeypatch):

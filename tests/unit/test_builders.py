@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from tflite_forge import project
+from tflite_forge.builders.cmake import CMake
 from tflite_forge.compiler import compile_key
 from tflite_forge.plan import make_plans
 from tflite_forge.settings import Settings
@@ -52,3 +53,19 @@ def test_a_server_for_the_other_builder_opens_no_network(capsys, builder, variab
     assert sharing.needs_network == (not warning) == (not said)
     assert warning in said
     assert "secret" not in said
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "followed"),
+    [
+        ("native/plugin/delegate.h", b"#include <map>", True),
+        ("inputs/tensorflow/tensorflow/lite/kernels/conv.cc", b"int more;", True),
+        ("inputs/tensorflow/tensorflow/lite/kernels/conv.cc", b'#include "eigen_support.h"', False),
+        ("inputs/tensorflow/tensorflow/lite/CMakeLists.txt", b"set(A 1)", False),
+        ("inputs/xnnpack/src/init.c", b"int more;", False),
+        ("native/plugin/exports.map", b"more;", False),
+    ],
+)
+def test_a_kept_tree_follows_no_edit_that_cmake_would_have_to_see(name, line, followed):
+    before, after = (CMake().layout_in(name, b"#pragma once\n" + more) for more in (b"", line))
+    assert (before == after) == followed

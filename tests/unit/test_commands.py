@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from tflite_forge.commands import failure, first_error, follow
-from tflite_forge.engine.client import Outcome
+from tflite_forge.engine.outcome import Outcome
 
 NINJA = """[1/3] Building CXX object absl/strerror.cc.o
 a.cc:1:1: warning: unused variable 'error_code'

@@ -8,7 +8,7 @@ from tflite_forge.plan import make_plans
 
 
 def alone(plan):
-    (option,) = (w for w in CMake().steps(plan, "", 1)[0].command if "FORGE_ALONE" in w)
+    (option,) = (w for w in CMake().steps(plan, 1)[0].command if "FORGE_ALONE" in w)
     return set(option.partition("=")[2].split(";"))
 
 

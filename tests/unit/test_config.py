@@ -119,7 +119,7 @@ def test_an_input_must_be_pinned(tmp_path):
 def test_a_plan_holds_only_its_own_architectures_inputs():
     (plan,) = make_plans("rk3399")
     assert {item.arch for item in plan.inputs} == {None, "aarch64"}
-    assert plan.recipe.runtime_version == "2.14.1+forge.2"
+    assert plan.recipe.runtime_version == "2.14.1+forge.3"
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 cc_library(
     name = "generated",
+    srcs = glob(["*.cc"]),
     textual_hdrs = glob(["*.inc"]),
 )

@@ -11,8 +11,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tflite_forge import images, pipeline, project, sources
-from tflite_forge.bench.metered import USAGE, VOLUME
+from tflite_forge import build_tree, images, pipeline, project, sources
+from tflite_forge.bench.metered import USAGE, VOLUME, Metered
 from tflite_forge.bench.portable.rows import Row, Table
 from tflite_forge.compiler import MEMORY_FOR_A_JOB, PLUGIN, job_count
 from tflite_forge.errors import ForgeError
@@ -65,14 +65,16 @@ class Trials:
         (plan,) = make_plans(BOARD)
         sources.unpacked(workshop, plan.compile_inputs)
         images.ensure_image(workshop, images.builder_image(plan))
+        self._volumes = {VOLUME, build_tree.volume_for(plan, Metered())}
         self._edits = 0
 
     def forget(self) -> None:
         shutil.rmtree(self._cache, ignore_errors=True)
         self._cache.mkdir()
         (self._cache / "sources").symlink_to(self._workshop.cache.root / "sources")
-        if VOLUME in self._workshop.engine.volume_sizes():
-            self._workshop.engine.remove_volume(VOLUME)
+        for volume in self._workshop.engine.volume_sizes():
+            if volume in self._volumes:
+                self._workshop.engine.remove_volume(volume)
 
     def build(self, target: str = BOARD, settings: str = "ours") -> Built:
         arguments = ("-m", "tflite_forge.bench.metered", str(self._root), target, settings)
@@ -100,7 +102,9 @@ def _unchanged(workshop: Workshop, scratch: Path, rounds: int) -> list[float]:
     command = ("-c", "from tflite_forge.tasks import program; program.run()", "build", "-t", BOARD)
     # The build fails if it so much as looks for an engine.
     no_engine = {"DOCKER_HOST": f"unix://{scratch}/no-engine"}
-    return [_timed(command, scratch, no_engine)[0] for _ in range(rounds)]
+    # The first run is not counted. It leaves Python's bytecode, as a user's earlier build has.
+    settings = {**no_engine, "PYTHONDONTWRITEBYTECODE": ""}
+    return [_timed(command, scratch, settings)[0] for _ in range(rounds + 1)][1:]
 
 
 def compare_builds(workshop: Workshop, scratch: Path, rounds: int, compiles: int) -> Table:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tflite_forge import console
@@ -42,9 +43,13 @@ class Metered(CMake):
         # Filling a compiler cache takes time, and upstream's build has none.
         return {"CCACHE_DISABLE": "1"} if self.plain else super().environment
 
-    def steps(self, plan: Plan, build_id: str, jobs: int) -> Sequence[Step]:
-        steps = super().steps(plan, build_id, jobs)
-        return [Step(step.what, ["python3", "-c", METER, *step.command]) for step in steps]
+    @property
+    def tree_prefix(self) -> str | None:
+        return "tflite-forge-bench-tree"
+
+    def steps(self, plan: Plan, jobs: int) -> Sequence[Step]:
+        steps = super().steps(plan, jobs)
+        return [replace(step, command=["python3", "-c", METER, *step.command]) for step in steps]
 
 
 def main(root: str, target: str, settings: str) -> None:

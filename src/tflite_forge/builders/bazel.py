@@ -46,9 +46,16 @@ class Bazel:
     def environment(self) -> Mapping[str, str]:
         return {"HOME": "/work", "USER": "forge", "LD_LIBRARY_PATH": f"{INSTALLED}/lib"}
 
-    def steps(self, plan: Plan, build_id: str, jobs: int) -> Sequence[Step]:
+    @property
+    def tree_prefix(self) -> str | None:
+        # What Bazel has analysed ends with its server, and the disk cache holds the rest.
+        return None
+
+    def layout_in(self, name: str, content: bytes) -> bytes:
+        return content
+
+    def steps(self, plan: Plan, jobs: int) -> Sequence[Step]:
         options = [f"--jobs={jobs}", f"--local_cpu_resources={jobs}", f"--disk_cache={DISK_CACHE}"]
-        options += [f'--per_file_copt=plugin/build_id@-DFORGE_BUILD_ID="{build_id}"']
         copy = ["cp", "--recursive", "--dereference", "/work/build/bazel-bin/out", OUTPUT]
         return [
             Step("Bazel", command("build", plan, *options, *labels(plan))),

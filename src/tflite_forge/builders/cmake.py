@@ -40,7 +40,21 @@ class CMake:
             "CCACHE_SLOPPINESS": "pch_defines,time_macros,include_file_mtime,include_file_ctime",
         }
 
-    def steps(self, plan: Plan, build_id: str, jobs: int) -> Sequence[Step]:
+    @property
+    def tree_prefix(self) -> str | None:
+        return "tflite-forge-tree"
+
+    def layout_in(self, name: str, content: bytes) -> bytes:
+        # XNNPACK's project reads its sources in ways that it does not declare.
+        declared = name.startswith(("native/", "generated/", "inputs/tensorflow/"))
+        if not declared or not name.endswith((".c", ".cc", ".h", ".inc")):
+            return content
+        # native/cmake/tflite.cmake reads these lines of each CPU kernel.
+        if "/lite/kernels/" in name or "/xnnpack/quantization_util" in name:
+            return b"\n".join(re.findall(rb"^#.*", content, re.MULTILINE))
+        return b""
+
+    def steps(self, plan: Plan, jobs: int) -> Sequence[Step]:
         options = {
             "CMAKE_TOOLCHAIN_FILE": "/work/native/cmake/toolchain.cmake",
             "CMAKE_BUILD_TYPE": "Release",
@@ -54,12 +68,11 @@ class CMake:
             "FORGE_SANITIZER": plan.recipe.sanitizer or "",
             "FORGE_ALONE": ";".join(_changed(plan)),
             "FORGE_PLAIN": "ON" if self.plain else "OFF",
-            "FORGE_BUILD_ID": build_id,
         }
         configure = ["cmake", "-S", "/work/native/cmake", "-B", "/work/build", "-G", "Ninja"]
         configure += ["-Wno-deprecated", *(f"-D{name}={value}" for name, value in options.items())]
         return [
-            Step("CMake", configure),
+            Step("CMake", configure, once=True),
             Step(
                 "The compile", ["ninja", "-C", "/work/build", f"-j{jobs}", *plan.recipe.artifacts]
             ),

@@ -1,7 +1,7 @@
 """What the compile stage asks of a build system.
 
 The container holds the patched sources in /work/inputs, our own in /work/native and generated
-headers in /work/generated. The steps leave the recipe's artifacts in OUTPUT, with a flags.txt
+ones in /work/generated. The steps leave the recipe's artifacts in OUTPUT, with a flags.txt
 of name=flags lines. A builder's own files are in native/<its name>, which no other builder sees.
 """
 
@@ -20,6 +20,8 @@ OUTPUT = "/work/build/out"
 class Step:
     what: str
     command: Sequence[str]
+    # A kept build tree has had this step, and needs it no more.
+    once: bool = False
 
 
 class Builder(Protocol):
@@ -30,4 +32,11 @@ class Builder(Protocol):
     @property
     def environment(self) -> Mapping[str, str]: ...
 
-    def steps(self, plan: Plan, build_id: str, jobs: int) -> Sequence[Step]: ...
+    @property
+    def tree_prefix(self) -> str | None:
+        """How the names of the volumes that keep its build trees start, if it keeps any."""
+
+    def layout_in(self, name: str, content: bytes) -> bytes:
+        """The part of this file under /work in which a kept tree cannot follow an edit."""
+
+    def steps(self, plan: Plan, jobs: int) -> Sequence[Step]: ...

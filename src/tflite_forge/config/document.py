@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -189,7 +190,11 @@ def read(path: Path) -> Section:
         places[keys] = Place(path, start.start_mark.line + 1)
         return convert(node, keys)
 
-    root = _compose(path)
+    with path.open("rb") as file:
+        content = file.read(LARGEST_FILE + 1)
+    if len(content) > LARGEST_FILE:
+        raise ConfigError(f"{path}: the file is larger than {LARGEST_FILE // 1024} KiB.")
+    root = _compose(path, content)
     values = convert(root, ()) if root else None
     if not isinstance(values, dict):
         raise ConfigError(
@@ -217,22 +222,30 @@ def _likely_cause(content: bytes, line: int) -> str:
     return next((cure for mark, cure in causes.items() if mark in near), "")
 
 
-def _compose(path: Path) -> yaml.Node | None:
-    with path.open("rb") as file:
-        content = file.read(LARGEST_FILE + 1)
-    if len(content) > LARGEST_FILE:
-        raise ConfigError(f"{path}: the file is larger than {LARGEST_FILE // 1024} KiB.")
+class _Loader(yaml.BaseLoader):
+    """Refuses aliases and deep nesting, with which a small file can exhaust the memory or stack."""
+
+    def __init__(self, path: Path, content: bytes) -> None:
+        super().__init__(content)
+        self._path, self._depth = path, 0
+
+    def get_event(self) -> yaml.Event:
+        event: yaml.Event = super().get_event()  # type: ignore[no-untyped-call]
+        self._depth += isinstance(event, yaml.CollectionStartEvent)
+        self._depth -= isinstance(event, yaml.CollectionEndEvent)
+        place = Place(self._path, event.start_mark.line + 1 if event.start_mark else None)
+        if isinstance(event, yaml.AliasEvent):
+            raise ConfigError(f"{place}: YAML aliases are not allowed.", "Use 'extends'.")
+        if self._depth > DEEPEST_NESTING:
+            raise ConfigError(f"{place}: the values are nested too deeply.")
+        return event
+
+
+# A plan reads each target three times.
+@lru_cache
+def _compose(path: Path, content: bytes) -> yaml.Node | None:
     try:
-        depth = 0
-        for event in yaml.parse(content, Loader=yaml.BaseLoader):
-            depth += isinstance(event, yaml.CollectionStartEvent)
-            depth -= isinstance(event, yaml.CollectionEndEvent)
-            place = f"{path}:{event.start_mark.line + 1}" if event.start_mark else str(path)
-            if isinstance(event, yaml.AliasEvent):
-                raise ConfigError(f"{place}: YAML aliases are not allowed.", "Use 'extends'.")
-            if depth > DEEPEST_NESTING:
-                raise ConfigError(f"{place}: the values are nested too deeply.")
-        node: yaml.Node | None = yaml.compose(content, Loader=yaml.BaseLoader)
+        return _Loader(path, content).get_single_node()
     except yaml.MarkedYAMLError as error:
         line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
         cure = _likely_cause(content, error.problem_mark.line if error.problem_mark else 0)
@@ -240,4 +253,3 @@ def _compose(path: Path) -> yaml.Node | None:
         raise ConfigError(f"{path}{line}: {problem}.", cure) from None
     except yaml.YAMLError:
         raise ConfigError(f"{path}: the file is not UTF-8 text.", "Save it as UTF-8.") from None
-    return node

@@ -23,14 +23,14 @@ from docker.utils import kwargs_from_env
 
 import docker
 from tflite_forge import archives
-from tflite_forge.errors import DISK_FULL_CURE, EngineError
+from tflite_forge.engine.outcome import KILLED, Outcome
+from tflite_forge.errors import DISK_FULL_CURE, EngineError, NameTakenError
 from tflite_forge.settings import proxy_variables
 
 PLATFORM = "linux/amd64"
 OWNER_LABEL = "tflite-forge.owner"
 # A container that nobody stops or sweeps ends by itself after this many seconds.
 LONGEST_LIFE = 12 * 3600
-KILLED = 137
 
 OnLine = Callable[[str], None]
 _FAILURES = (DockerException, requests.RequestException, urllib3.exceptions.HTTPError)
@@ -54,15 +54,6 @@ def _lines(chunks: Iterable[bytes]) -> Iterator[str]:
         yield from whole
     if rest:
         yield rest
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """How a command ended. `output` holds both of its streams."""
-
-    code: int
-    output: str
-    timed_out: bool = False
 
 
 class Container:
@@ -236,20 +227,25 @@ class Engine:
         *,
         network: bool = False,
         volumes: Mapping[str, str] | None = None,
+        name: str | None = None,
     ) -> Iterator[Container]:
-        """An idle container with no privileges, removed on the way out."""
-        with _doing("create a container"):
+        """An idle container with no privileges, removed on the way out.
+
+        Raises NameTakenError if a live container has `name`.
+        """
+        with _doing("create a container"), self._claiming(name):
             host = self._api.create_host_config(
                 # QEMU as process 1 hangs after its guest crashes.
                 init=True,
                 network_mode="host" if network else "none",
                 cap_drop=["ALL"],
                 security_opt=["no-new-privileges"],
-                mounts=[docker.types.Mount(path, name) for name, path in (volumes or {}).items()],
+                mounts=[docker.types.Mount(path, key) for key, path in (volumes or {}).items()],
             )
             identifier = self._api.create_container(
                 image,
                 ["sleep", str(LONGEST_LIFE)],
+                name=name,
                 user=f"{archives.UID}:{archives.UID}",
                 working_dir="/work",
                 environment=proxy_variables() if network else {},
@@ -262,6 +258,22 @@ class Engine:
             yield Container(self._api, identifier)
         finally:
             self.remove(identifier)
+
+    @contextmanager
+    def _claiming(self, name: str | None) -> Iterator[None]:
+        if name:
+            # Left by a restart, or by a killed build on another machine.
+            with suppress(NotFound):
+                holder = self._api.inspect_container(name)
+                if holder["State"]["Status"] == "exited":
+                    self.remove(holder["Id"])
+        try:
+            yield
+        except APIError as error:
+            # Docker and Podman answer with different statuses.
+            if "already in use" in str(error.explanation):
+                raise NameTakenError(f"Another container is named {name}.") from None
+            raise
 
     def remove(self, container: str) -> None:
         with suppress(*_FAILURES):

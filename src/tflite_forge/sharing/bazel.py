@@ -6,12 +6,15 @@ import base64
 import json
 import re
 from collections import Counter
+from typing import TYPE_CHECKING
 from urllib.parse import unquote_to_bytes, urlsplit
 
 from tflite_forge import archives, console
-from tflite_forge.engine.client import Container
 from tflite_forge.settings import Settings
 from tflite_forge.sharing.interface import CACHE_FAILED, Shared, remote_cache
+
+if TYPE_CHECKING:
+    from tflite_forge.engine.client import Container
 
 # native/bazel/bazelrc imports this.
 OPTIONS = "sharing/bazelrc"

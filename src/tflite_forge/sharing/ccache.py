@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
+from typing import TYPE_CHECKING
 
 from tflite_forge import archives, console, project
-from tflite_forge.engine.client import Container
 from tflite_forge.settings import Helper, Settings
 from tflite_forge.sharing.interface import CACHE_FAILED, Shared, remote_cache
 
+if TYPE_CHECKING:
+    from tflite_forge.engine.client import Container
+
 LAUNCHER = "sharing/launcher.py"
-STATISTICS = "/work/ccache.log"
+STATISTICS = "/tmp/ccache.log"
 CONNECT = "import socket, sys; socket.create_connection((sys.argv[1], sys.argv[2]), 5)"
 
 

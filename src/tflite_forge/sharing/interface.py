@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from tflite_forge import console
-from tflite_forge.engine.client import Container
 from tflite_forge.settings import Settings
+
+if TYPE_CHECKING:
+    from tflite_forge.engine.client import Container
 
 CACHE_FAILED = "the remote cache did not answer, or refused us. That cost only time."
 

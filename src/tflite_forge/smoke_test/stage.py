@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from tflite_forge import archives, images, project, sources
+from tflite_forge import archives, images, models, project, sources
 from tflite_forge.cache import digest
 from tflite_forge.commands import run_step
 from tflite_forge.compiler import BENCHMARK, C_LIBRARY
@@ -16,8 +16,6 @@ from tflite_forge.config.targets import Backend
 from tflite_forge.deliver import checksums
 from tflite_forge.errors import CommandError
 from tflite_forge.evidence import API_NAMES
-from tflite_forge.models.flatbuffer import serialize
-from tflite_forge.models.networks import small_convnet
 from tflite_forge.plan import Plan
 from tflite_forge.smoke_test.likeness import likeness_of
 from tflite_forge.smoke_test.system import (
@@ -110,6 +108,9 @@ def _describe(trial: Trial, system: System, output: str) -> Check:
 
 
 def run_smoke(workshop: Workshop, plan: Plan, files: Path) -> list[Check]:
+    from tflite_forge.models.flatbuffer import serialize
+    from tflite_forge.models.networks import small_convnet
+
     prepare(workshop, plan)
     likeness = likeness_of(workshop, plan)
     checks = []
@@ -149,7 +150,7 @@ def smoke_tested(workshop: Workshop, plan: Plan, files: Path) -> list[Check]:
         plan.target.model_dump(mode="json"),
         images.smoke_image(plan).dockerfile,
         [sources.unpack_key(item) for item in plan.inputs_for("smoke") + plan.inputs_for("oldest")],
-        serialize(small_convnet()),
+        project.own_code(*models.CODE),
         project.own_code(SCRIPT, *(f"smoke_test/{n}.py" for n in ("likeness", "stage", "system"))),
     )
 

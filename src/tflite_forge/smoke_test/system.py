@@ -6,12 +6,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tflite_forge import archives, images, sources
 from tflite_forge.config.targets import Target
-from tflite_forge.engine.client import Container
 from tflite_forge.plan import Plan
 from tflite_forge.workshop import Workshop
+
+if TYPE_CHECKING:
+    from tflite_forge.engine.client import Container
 
 DIST = "/work/dist"
 SITE = "/work/site"
