@@ -1,8 +1,10 @@
 """With inference_preference=1, upstream's OpenCL back end fuses runs of thin convolutions.
 
-It does so on NVIDIA's GPUs, and in fp16 on later Malis.
+It does so on NVIDIA's GPUs, and on later Malis if even the sums are in fp16. That takes
+is_precision_loss_allowed=1, since precision=fp16 sums in fp32.
 """
 
+import posixpath
 import random
 
 import pytest
@@ -40,19 +42,46 @@ def thin_blocks(seed, most_channels):
     return graph.finish(*dict.fromkeys((x, choose(made[1:]))))
 
 
-def judged(request, board, most_channels, sample, **options):
-    seeds = request.config.getoption("--seeds") or sample
-    models = [board.model(thin_blocks(seed, most_channels)) for seed in seeds]
+def residual_block(batch, size):
+    layers = Layers()
+    x = layers.graph.input((batch, 5, 7, 4))
+    total = layers.graph.op("ADD", [layers.conv(x, 4, size, activation=LINEAR), x], options=ADD)
+    return layers.graph.finish(layers.conv(total, 4, activation=LINEAR))
+
+
+def check(board, graphs, **options):
+    models = [board.model(graph) for graph in graphs]
     verdicts = judge(board, models, backend="cl", inference_preference=1, **options)
     assert_right(verdicts)
     declined = [str(verdict) for verdict in verdicts if verdict.declined]
     assert not declined, "\n".join(declined)
 
 
+@pytest.fixture
+def check_on_a_mali(request, board, simulate):
+    """Also proves that a fused kernel was compiled, by a name that only those have."""
+
+    def run(graphs):
+        kept = board.machine.write(f"kernels/{request.node.name}/.keep", b"")
+        folder = posixpath.dirname(kept)
+        check(simulate(board, gpu="mali-g610", dump=folder), graphs, is_precision_loss_allowed=1)
+        assert board.command("grep", "-r", "conv_res_0_link", folder).code == 0, "nothing was fused"
+
+    return run
+
+
 def test_in_fp32(request, board):
-    judged(request, board, 16, range(25 if request.config.getoption("--real-gpu") else 2))
+    sample = range(25 if request.config.getoption("--real-gpu") else 2)
+    check(board, [thin_blocks(seed, 16) for seed in request.config.getoption("--seeds") or sample])
 
 
 @pytest.mark.mesa
-def test_on_a_mali_in_fp16(request, board, simulate):
-    judged(request, simulate(board, gpu="mali-g610"), 4, range(6), precision="fp16")
+def test_on_a_mali_in_fp16(request, check_on_a_mali):
+    seeds = request.config.getoption("--seeds") or range(6)
+    check_on_a_mali([thin_blocks(seed, 4) for seed in seeds])
+
+
+@pytest.mark.mesa
+@pytest.mark.parametrize(("batch", "size"), [(1, 3), (2, 1), (2, 3)])
+def test_a_sum_between_two_convolutions(check_on_a_mali, batch, size):
+    check_on_a_mali([residual_block(batch, size)])

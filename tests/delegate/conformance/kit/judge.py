@@ -65,7 +65,8 @@ def judge(case, job, progress):
     if _wholly_delegated(interpreter):
         _keeping_the_driver_awake[:] = [interpreter]
 
-    fp16 = job["options"].get("precision") == "fp16"
+    options = job["options"]
+    fp16 = options.get("precision") == "fp16" or options.get("is_precision_loss_allowed") == 1
     tolerance = COARSE_TOLERANCE if fp16 else case.tolerance
     shares = [_difference(*pair, tolerance) for pair in zip(actual, expected, strict=True)]
     verdict = {
