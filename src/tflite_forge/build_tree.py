@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tflite_forge import archives, console, images, sources
-from tflite_forge.builders.interface import Builder
+from tflite_forge.builders.interface import Builder, invocation
 from tflite_forge.cache import digest
 from tflite_forge.commands import failure
 from tflite_forge.errors import CommandError, NameTakenError
@@ -71,15 +71,17 @@ def _fill(container: Container, tars: Sequence[Path], files: Mapping[str, bytes]
     container.put(archives.entries_of(files))
 
 
-def _update(container: Container, layout: str, files: Mapping[str, bytes]) -> list[str] | None:
+def _update(
+    container: Container, layout: str, files: Mapping[str, bytes], hashes: Mapping[str, str]
+) -> list[str] | None:
     """Brings the last compile's tree up to date, if it can. Returns the files that it replaced."""
     try:
-        old_layout, hashes = json.loads(_ask(container, "sh", "-c", TAKE_RECORD))
+        old_layout, old_hashes = json.loads(_ask(container, "sh", "-c", TAKE_RECORD))
     except ValueError:
         return None
     if old_layout != layout:
         return None
-    changed = {name: data for name, data in files.items() if hashes[name] != digest(data)}
+    changed = {name: data for name, data in files.items() if old_hashes[name] != hashes[name]}
     container.put(archives.entries_of(changed))
     touched = container.run(["python3", "-c", TOUCH, *changed], seconds=600)
     return list(changed) if touched.code == 0 else None
@@ -90,11 +92,11 @@ def _kept(
     tree: Tree, layout: str, tars: Sequence[Path], files: Mapping[str, bytes]
 ) -> Iterator[Tree]:
     container = tree.container
-    changed = _update(container, layout, files)
+    hashes = {name: digest(data) for name, data in files.items()}
+    changed = _update(container, layout, files, hashes)
     if changed is None:
         _ask(container, "find", "/work", "-mindepth", "1", "-delete")
         _fill(container, tars, files)
-    hashes = {name: digest(data) for name, data in files.items()}
     record = [archives.Entry(RECORD, json.dumps([layout, hashes]).encode())]
     try:
         yield Tree(container, tree.packages, changed)
@@ -149,8 +151,7 @@ def opened(
             # A new remote cache is to be filled with everything.
             settings.remote_cache,
             [sources.unpack_key(item) for item in plan.compile_inputs],
-            [step.command for step in builder.steps(plan, jobs=1)],
-            dict(builder.environment),
+            *invocation(builder, plan),
             {name: builder.layout_in(name, data) for name, data in files.items()},
         )
         yield stack.enter_context(_kept(tree, layout, tars, files))

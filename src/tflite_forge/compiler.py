@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from tflite_forge import build_tree, console, images, project, sources
 from tflite_forge.builders import BUILDERS, builder_named
-from tflite_forge.builders.interface import OUTPUT, Builder
+from tflite_forge.builders.interface import OUTPUT, Builder, invocation
 from tflite_forge.cache import digest
 from tflite_forge.commands import run_step
 from tflite_forge.config.targets import Profile
@@ -99,8 +99,7 @@ def _key(plan: Plan, ours: Mapping[str, bytes], builder: Builder) -> str:
         [sources.unpack_key(item) for item in plan.compile_inputs],
         [(patch.source, patch.text) for patch in plan.patches],
         dict(ours),
-        [step.command for step in builder.steps(plan, jobs=1)],
-        dict(builder.environment),
+        *invocation(builder, plan),
     )
 
 

@@ -40,3 +40,8 @@ class Builder(Protocol):
         """The part of this file under /work in which a kept tree cannot follow an edit."""
 
     def steps(self, plan: Plan, jobs: int) -> Sequence[Step]: ...
+
+
+def invocation(builder: Builder, plan: Plan) -> tuple[list[Sequence[str]], dict[str, str]]:
+    """Its commands and environment, for a key. The number of jobs changes no result."""
+    return [step.command for step in builder.steps(plan, jobs=1)], dict(builder.environment)
